@@ -1,0 +1,1 @@
+lockstep_library(arch SOURCES arch.cpp)
