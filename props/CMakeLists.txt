@@ -1,0 +1,4 @@
+lockstep_library(props
+  SOURCES
+    program/program.cpp
+  PUBLIC lockstep::runtime)
