@@ -1,4 +1,19 @@
+find_package(nlohmann_json REQUIRED)
+
 lockstep_library(props
   SOURCES
+    program/file.cpp
+    program/json.cpp
+    program/npy.cpp
     program/program.cpp
-  PUBLIC lockstep::runtime)
+    program/reader.cpp
+    program/tensor_reader.cpp
+    program/view_text.cpp
+    program/writer.cpp
+    reference/conflicts.cpp
+    reference/interpreter.cpp
+    reference/kernel_checks.cpp
+    reference/kernels.cpp
+    reference/selection.cpp
+  PUBLIC lockstep::runtime
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,0 +1,20 @@
+// Reads program files, as docs/program-files.md describes them. Any thread may call.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "props/program/program.h"
+#include "runtime/base/error.h"
+
+namespace lockstep::props {
+
+// Fails with kInvalidProgram, naming the position or the JSON path and the cause. It opens no file,
+// and so refuses a tensor's `file`.
+[[nodiscard]] Result<Program> parse_program(std::string_view text);
+
+// The same, with each `file` relative to the program's directory and messages that start with
+// `path`. Fails with kIoError if the program or such a file cannot be read.
+[[nodiscard]] Result<Program> read_program(const std::filesystem::path& path);
+
+}  // namespace lockstep::props

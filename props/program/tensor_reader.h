@@ -1,0 +1,34 @@
+// The part of the program reader that reads one tensor's declaration. It runs inside read_json.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "props/program/json.h"
+#include "props/program/program.h"
+
+namespace lockstep::props {
+
+// A number, or "inf", "-inf" or "nan".
+[[nodiscard]] Scalar read_scalar(JsonNode node);
+
+// Reads the tensors of one program, and holds them to its limits.
+class TensorReader {
+ public:
+  // `directory` is where a `file` is looked for; without one, `file` is refused.
+  explicit TensorReader(std::optional<std::filesystem::path> directory)
+      : directory_(std::move(directory)) {}
+
+  [[nodiscard]] Tensor read(JsonNode node);
+
+ private:
+  void count_bytes(JsonNode node, const Tensor& tensor);
+  [[nodiscard]] Contents read_contents(JsonNode node, const Tensor& tensor) const;
+  [[nodiscard]] Bytes read_npy(JsonNode node, const Tensor& tensor) const;
+
+  std::optional<std::filesystem::path> directory_;
+  std::uint64_t total_bytes_ = 0;
+};
+
+}  // namespace lockstep::props

@@ -1,0 +1,173 @@
+#include "props/reference/selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <optional>
+
+#include "props/program/limits.h"
+#include "props/program/view_text.h"
+
+namespace lockstep::props {
+namespace {
+
+// One dimension of a result: `count` entries of the operand's list, `gap` apart.
+struct Run {
+  std::uint32_t count = 1;
+  std::uint64_t gap = 0;
+};
+
+class Selector {
+ public:
+  explicit Selector(Shape shape) : view_{.shape = std::move(shape)} {}
+
+  Status operator()(const Subscript& subscript) {
+    if (subscript.slices.size() > rank()) {
+      return fail(ErrorCode::kInvalidProgram,
+                  fmt::format("{} slices for a view of rank {}", subscript.slices.size(), rank()));
+    }
+    std::uint64_t first = 0;
+    std::array<Run, kMaxTensorRank> runs;
+    std::size_t kept = 0;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      const std::int64_t size = view_.shape[axis];
+      const auto from_start = [&](std::int64_t bound) { return bound < 0 ? bound + size : bound; };
+      const Slice slice = axis < subscript.slices.size() ? subscript.slices[axis] : Range{};
+      if (const auto* index = std::get_if<Index>(&slice)) {
+        const std::int64_t position = from_start(index->position);
+        if (position < 0 || position >= size) return out_of_bounds(axis);
+        first += position * gap_along(axis);
+        continue;
+      }
+      const auto& range = std::get<Range>(slice);
+      const std::int64_t start = from_start(range.start.value_or(0));
+      const std::int64_t stop = from_start(range.stop.value_or(size));
+      if (start < 0 || start > stop || stop > size) return out_of_bounds(axis);
+      const std::int64_t count = start == stop ? 0 : 1 + (stop - start - 1) / range.step;
+      first += start * gap_along(axis);
+      runs[kept++] = {static_cast<std::uint32_t>(count), range.step * gap_along(axis)};
+    }
+    gather(first, std::span(runs).first(std::max<std::size_t>(kept, 1)));
+    return {};
+  }
+
+  Status operator()(Transpose /*op*/) {
+    Permute reversal;
+    reversal.axes.resize(rank());
+    std::iota(reversal.axes.rbegin(), reversal.axes.rend(), 0U);
+    return (*this)(reversal);
+  }
+
+  Status operator()(const Permute& permute) {
+    bool sound = permute.axes.size() == rank();
+    for (std::uint32_t axis = 0; axis < rank(); ++axis) {
+      sound = sound && std::ranges::count(permute.axes, axis) == 1;
+    }
+    if (!sound) {
+      return fail(ErrorCode::kInvalidProgram,
+                  fmt::format("permute must name each of the {} dimensions once", rank()));
+    }
+    std::array<Run, kMaxTensorRank> runs;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      runs[axis] = {view_.shape[permute.axes[axis]], gap_along(permute.axes[axis])};
+    }
+    gather(0, std::span(runs).first(rank()));
+    return {};
+  }
+
+  Status operator()(const Reshape& reshape) {
+    if (reshape.shape.empty() || reshape.shape.size() > kMaxTensorRank ||
+        element_count(reshape.shape) != element_count(view_.shape)) {
+      return fail(ErrorCode::kInvalidProgram,
+                  fmt::format("cannot reshape {} to {}", shape_text(view_.shape),
+                              shape_text(reshape.shape)));
+    }
+    if (listed_ && !is_contiguous(view_)) {
+      return fail(ErrorCode::kInvalidProgram, "cannot reshape a view that is not contiguous");
+    }
+    view_.shape = reshape.shape;
+    return {};
+  }
+
+  Selection finish() && {
+    if (!listed_) {
+      view_.elements.resize(element_count(view_.shape));
+      std::iota(view_.elements.begin(), view_.elements.end(), Element{0});
+    }
+    return std::move(view_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t rank() const { return view_.shape.size(); }
+
+  // How far apart, in the list, neighbours along this dimension are.
+  [[nodiscard]] std::uint64_t gap_along(std::size_t axis) const {
+    std::uint64_t gap = 1;
+    for (std::size_t inner = axis + 1; inner < rank(); ++inner) gap *= view_.shape[inner];
+    return gap;
+  }
+
+  [[nodiscard]] std::unexpected<Error> out_of_bounds(std::size_t axis) const {
+    return fail(ErrorCode::kViewOutOfBounds, fmt::format("slice {} does not lie within shape {}",
+                                                         axis, shape_text(view_.shape)));
+  }
+
+  void gather(std::uint64_t first, std::span<const Run> runs) {
+    view_.shape.resize(runs.size());
+    std::ranges::transform(runs, view_.shape.begin(), &Run::count);
+    std::vector<Element> picked(element_count(view_.shape));
+    if (!picked.empty()) pick(first, runs, picked.data());
+    view_.elements = std::move(picked);
+    listed_ = true;
+  }
+
+  // Returns the end of what it wrote.
+  Element* pick(std::uint64_t first, std::span<const Run> runs, Element* picked) const {
+    for (std::uint64_t step = 0; step < runs.front().count; ++step) {
+      const std::uint64_t entry = first + step * runs.front().gap;
+      if (runs.size() > 1) {
+        picked = pick(entry, runs.subspan(1), picked);
+      } else {
+        *picked++ = listed_ ? view_.elements[entry] : static_cast<Element>(entry);
+      }
+    }
+    return picked;
+  }
+
+  Selection view_;
+  // Until then the list is 0, 1, 2... and is not stored, so that a tile costs only its own size.
+  bool listed_ = false;
+};
+
+}  // namespace
+
+Result<Selection> select(const Shape& shape, std::span<const ViewOp> ops) {
+  Selector selector(shape);
+  for (const ViewOp& op : ops) LOCKSTEP_TRY(std::visit(selector, op));
+  return std::move(selector).finish();
+}
+
+Selection select_sound(const Program& program, const View& view) {
+  auto selection = select(program.tensor(view.tensor).shape, view.ops);
+  invariant(selection.has_value(), "the view is sound");
+  return *std::move(selection);
+}
+
+bool is_contiguous(const Selection& selection) {
+  const auto is_jump = [](Element element, Element next) { return next != element + 1ULL; };
+  return std::ranges::adjacent_find(selection.elements, is_jump) == selection.elements.end();
+}
+
+bool share_an_element(const Selection& first, const Selection& second) {
+  if (first.elements.empty()) return false;
+  const auto [lowest, highest] = std::ranges::minmax(first.elements);
+  std::vector<bool> in_first(std::size_t{highest} - lowest + 1);
+  for (const Element element : first.elements) in_first[element - lowest] = true;
+  return std::ranges::any_of(second.elements, [&](Element element) {
+    return element >= lowest && element <= highest && in_first[element - lowest];
+  });
+}
+
+}  // namespace lockstep::props
