@@ -2,6 +2,17 @@ find_package(nlohmann_json REQUIRED)
 
 lockstep_library(props
   SOURCES
+    generate/choices.cpp
+    generate/draft.cpp
+    generate/edit.cpp
+    generate/generator.cpp
+    generate/mistakes.cpp
+    generate/patterns.cpp
+    generate/shrink.cpp
+    generate/task_mistakes.cpp
+    generate/tasks.cpp
+    generate/values.cpp
+    generate/views.cpp
     program/file.cpp
     program/json.cpp
     program/npy.cpp

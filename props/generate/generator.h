@@ -1,0 +1,36 @@
+// The one program generator, shared by the properties, the fuzzers and `lockstep gen`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "props/generate/choices.h"
+#include "props/generate/mistakes.h"
+#include "props/program/program.h"
+
+namespace lockstep::props {
+
+enum class Mistakes : std::uint8_t {
+  kNone,       // Valid by construction.
+  kOne,        // Valid but for one planted mistake.
+  kSometimes,  // About a quarter have one.
+};
+
+struct GeneratorOptions {
+  Mistakes mistakes = Mistakes::kNone;
+};
+
+struct Generated {
+  Program program;
+  std::optional<PlantedMistake> mistake;
+};
+
+// The same choices give the same program on every machine. It has about 30 tasks on average, and at
+// most several hundred.
+[[nodiscard]] Generated generate_case(Choices& choices, GeneratorOptions options = {});
+
+[[nodiscard]] inline Program generate_program(Choices& choices, GeneratorOptions options = {}) {
+  return generate_case(choices, options).program;
+}
+
+}  // namespace lockstep::props
