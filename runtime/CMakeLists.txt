@@ -1,9 +1,16 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(XXHash REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/runtime/bench/")
+set(tests ${sources})
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
 
 lockstep_library(runtime
-  SOURCES
-    base/error.cpp
-    tensor/dtype.cpp
-    tensor/scalar.cpp
+  SOURCES ${sources}
   PUBLIC lockstep::arch
-  PRIVATE fmt::fmt Eigen3::Eigen)
+  PRIVATE fmt::fmt Eigen3::Eigen PkgConfig::XXHash Threads::Threads)
+lockstep_test(runtime_test SOURCES ${tests} LIBRARIES lockstep::runtime)

@@ -25,6 +25,9 @@ constexpr bool is_returned(Direction direction) {
 }
 constexpr bool reads(Access access) { return access != Access::kWrite; }
 constexpr bool writes(Access access) { return access != Access::kRead; }
+constexpr bool allows(Access declared, Access needed) {
+  return declared == needed || declared == Access::kReadWrite;
+}
 
 // As program files spell it.
 constexpr std::string_view name_of(Direction direction) {

@@ -1,0 +1,43 @@
+// Sizes, alignment and raw storage.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace lockstep {
+
+inline constexpr std::size_t kCacheLine = 64;
+
+// For a power-of-two alignment and a value far from overflow.
+constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
+  return (value + alignment - 1) & ~(alignment - 1);
+}
+
+// Whether [offset, offset + length) lies in [0, size), for any three values.
+constexpr bool fits_within(std::uint64_t offset, std::uint64_t length, std::uint64_t size) {
+  return length <= size && offset <= size - length;
+}
+
+// memcpy that also takes an empty source with null pointers.
+inline void copy_bytes(std::byte* destination, std::span<const std::byte> source) {
+  if (!source.empty()) std::memcpy(destination, source.data(), source.size());
+}
+
+// Views suitably aligned raw storage as records.
+template <class T, class Byte>
+T* records_at(Byte* storage) {
+  return reinterpret_cast<T*>(storage);
+}
+
+// Containers here are indexed by 32-bit values, and their growth is checked against limits.
+template <class Container>
+constexpr std::uint32_t size32(const Container& container) {
+  return static_cast<std::uint32_t>(container.size());
+}
+
+// The 32-bit index of nothing.
+inline constexpr std::uint32_t kNoIndex = ~std::uint32_t{0};
+
+}  // namespace lockstep

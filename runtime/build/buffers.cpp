@@ -1,0 +1,164 @@
+#include "runtime/build/buffers.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "runtime/base/random.h"
+
+namespace lockstep {
+
+void Buffers::clear() {
+  written_.clear();
+  states_.clear();
+  scopes_.assign(1, {.parent = 0, .open = true});
+  scope_ = 0;
+  // Each builder counts from its own start, so that other builders' tensors are told apart too.
+  const std::uint64_t start = Random(std::bit_cast<std::uintptr_t>(this)).next();
+  build_ = BuildId{static_cast<std::uint32_t>(start + ++builds_) << 1 | 1};
+}
+
+Status Buffers::add(std::string_view name, DType dtype, const Shape& shape, Direction direction) {
+  const auto refuse = [&](const std::string& why) {
+    return fail(
+        direction == Direction::kTemp ? ErrorCode::kInvalidProgram : ErrorCode::kInvalidArgument,
+        fmt::format("tensor {}: {}", in_quotes(name.substr(0, kMaxNameBytes)), why));
+  };
+  const std::optional<Layout> layout = Layout::dense(dtype, shape);
+  if (!layout) {
+    return refuse(fmt::format("it needs a known dtype, 1 to {} dimensions and at most {} elements",
+                              kMaxRank, kMaxElements));
+  }
+  if (name.size() > kMaxNameBytes) {
+    return refuse(fmt::format("its name is over {} bytes", kMaxNameBytes));
+  }
+  if (std::max(states_.size(), image_.text.size() + name.size()) >= kMaxSectionRecords) {
+    return refuse("the program has too many tensors");
+  }
+  image_.buffers.push_back({.name = image_.add_text(name),
+                            .elements = layout->elements(),
+                            .dtype = dtype,
+                            .direction = direction});
+  states_.push_back({*layout, scope_});
+  return {};
+}
+
+void Buffers::track_last(bool written) {
+  dependencies_.add_buffer(image_.buffers.back().elements);
+  written_.add_buffer(image_.buffers.back().elements, written);
+}
+
+Status Buffers::add_argument(const RunTensor& argument) {
+  if (argument.direction >= Direction::kTemp) {
+    return fail(
+        ErrorCode::kInvalidArgument,
+        fmt::format("tensor {}: a run argument is in, out or inout", in_quotes(argument.name)));
+  }
+  LOCKSTEP_TRY(add(argument.name, argument.dtype, argument.shape, argument.direction));
+  ++image_.argument_count;
+  track_last(is_staged(argument.direction));
+  return {};
+}
+
+Result<Tensor> Buffers::add_temporary(const NewTensor& request) {
+  LOCKSTEP_TRY(add(request.name, request.dtype, request.shape, Direction::kTemp));
+  track_last(request.initial_value.has_value());
+  const std::uint32_t buffer = size32(states_) - 1;
+  BufferRecord& record = image_.buffers.back();
+  record.heap_offset = image_.heap_bytes;
+  image_.heap_bytes += align_up(record.bytes(), kHeapAlignment);
+  if (image_.heap_bytes > kMaxHeapBytes) {
+    return fail(ErrorCode::kOutOfMemory,
+                fmt::format("{} takes the temporaries past {} bytes",
+                            image_.view().buffer_name(buffer), kMaxHeapBytes));
+  }
+  if (request.initial_value) {
+    const auto bits = encode_element(*request.initial_value, request.dtype);
+    if (!bits) {
+      return fail(ErrorCode::kInvalidProgram,
+                  fmt::format("the initial value of {}, {}, is not a value of {}",
+                              image_.view().buffer_name(buffer), to_string(*request.initial_value),
+                              name_of(request.dtype)));
+    }
+    record.fill_bits = *bits;
+    record.filled = 1;
+  }
+  return whole(buffer);
+}
+
+std::uint32_t Buffers::open_scope() {
+  scopes_.push_back({.parent = scope_, .open = true});
+  scope_ = size32(scopes_) - 1;
+  return scope_;
+}
+
+void Buffers::close_scope(std::uint32_t scope) {
+  scopes_[scope].open = false;
+  while (!scopes_[scope_].open) scope_ = scopes_[scope_].parent;
+}
+
+std::string Buffers::describe_elements(std::uint32_t buffer, std::uint64_t count,
+                                       std::uint32_t first) const {
+  const std::string name = image_.view().buffer_name(buffer);
+  if (count == 0) return fmt::format("an empty view of {}", name);
+  const std::string position = to_string(states_[buffer].layout.coordinates_of(first));
+  return count == 1 ? fmt::format("element {} of {}", position, name)
+                    : fmt::format("{} elements of {}, the first at {}", count, name, position);
+}
+
+Error Buffers::why_unusable(const Tensor& view) const {
+  if (view.build() != build_ || index_of(view) >= states_.size()) {
+    return {
+        ErrorCode::kInvalidProgram,
+        "is not a tensor of this run; take tensors from the orchestration that submits the task"};
+  }
+  const std::string name = image_.view().buffer_name(index_of(view));
+  if (const Status status = view.status(); !status) {
+    return {status.error().code,
+            fmt::format("is a bad view of {}: {}", name, status.error().message)};
+  }
+  return {ErrorCode::kInvalidProgram,
+          fmt::format("uses {}, after its scope closed; allocate it in an enclosing scope",
+                      describe_elements(index_of(view), view.layout().elements(), view.offset()))};
+}
+
+Error Buffers::why_unreadable(const ArgRecord& view) {
+  const WrittenElements::Gap gap = written_.gap_in(view).value_or(WrittenElements::Gap{});
+  const std::string name = image_.view().buffer_name(view.buffer);
+  const std::string remedy =
+      image_.buffers[view.buffer].direction == Direction::kOut
+          ? fmt::format(
+                "An OUT tensor is not copied to the device: declare {} INOUT to start from "
+                "the caller's values, or write the elements first",
+                name)
+          : fmt::format(
+                "A temporary starts undefined: give {} an initial value, or write the "
+                "elements first",
+                name);
+  return {ErrorCode::kUninitializedRead,
+          fmt::format("reads {}, which nothing has written. {}",
+                      describe_elements(view.buffer, gap.elements, gap.first), remedy)};
+}
+
+Error Buffers::why_unwritable(const ArgRecord& view) const {
+  return {ErrorCode::kWriteToInput,
+          fmt::format("writes {}. An IN tensor is not copied back: declare {} INOUT, or write to "
+                      "another tensor",
+                      describe_elements(view.buffer, layouts_[view.layout()].elements, view.offset),
+                      image_.view().buffer_name(view.buffer))};
+}
+
+Status Buffers::check_outputs() const {
+  for (std::uint32_t buffer = 0; buffer < image_.argument_count; ++buffer) {
+    if (const auto gap = written_.gap_in_buffer(buffer)) {
+      return fail(ErrorCode::kUnwrittenOutput,
+                  fmt::format("no task writes {}. An OUT tensor is copied back whole: write all of "
+                              "it, or declare {} INOUT to keep the caller's values",
+                              describe_elements(buffer, gap->elements, gap->first),
+                              image_.view().buffer_name(buffer)));
+    }
+  }
+  return {};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/build/run_args.h"
+#include "runtime/build/task_args.h"
+#include "runtime/infer/dependencies.h"
+#include "runtime/infer/written_elements.h"
+
+namespace lockstep {
+
+// The buffers of one build, and the rules for using them: what is in bounds, in scope, writable and
+// written. Errors name the tensor, its elements and the remedy; the builder adds the task.
+class Buffers {
+ public:
+  // All must outlive it. It appends to the image and tells `dependencies` of each buffer.
+  Buffers(OwnedImage& image, ViewTable& layouts, Dependencies& dependencies)
+      : image_(image), layouts_(layouts), dependencies_(dependencies), written_(layouts) {}
+
+  // Tensors from before this call are refused from now on.
+  void clear();
+
+  // All arguments come before the first temporary.
+  [[nodiscard]] Status add_argument(const RunTensor& argument);
+  [[nodiscard]] Result<Tensor> add_temporary(const NewTensor& request);
+  [[nodiscard]] Tensor whole(std::uint32_t buffer) const {
+    return {build_, BufferId{buffer}, states_[buffer].layout};
+  }
+
+  std::uint32_t open_scope();
+  void close_scope(std::uint32_t scope);
+
+  // Whether the view is sound, of this build and in scope.
+  [[nodiscard]] bool is_usable(const Tensor& view) const {
+    return view.build() == build_ && !view.faulty() && index_of(view) < states_.size() &&
+           scopes_[states_[index_of(view)].scope].open;
+  }
+  [[nodiscard]] Error why_unusable(const Tensor& view) const;
+
+  // For a usable view.
+  [[nodiscard]] ArgRecord record_of(const Tensor& view, Access access) {
+    std::uint32_t& recent = states_[index_of(view)].recent_layout;
+    recent = layouts_.intern(view.layout(), recent);
+    return ArgRecord::of(index_of(view), view.offset(), recent, access);
+  }
+
+  [[nodiscard]] bool can_read(const ArgRecord& view) { return !written_.gap_in(view); }
+  [[nodiscard]] Error why_unreadable(const ArgRecord& view);
+  [[nodiscard]] bool can_write(const ArgRecord& view) const {
+    return image_.buffers[view.buffer].direction != Direction::kIn;
+  }
+  [[nodiscard]] Error why_unwritable(const ArgRecord& view) const;
+  void mark_written(const ArgRecord& view) { written_.write(view); }
+
+  // Whether tasks have written all of each OUT tensor.
+  [[nodiscard]] Status check_outputs() const;
+
+ private:
+  struct State {
+    Layout layout;
+    std::uint32_t scope;
+    std::uint32_t recent_layout = kNoIndex;
+  };
+  struct ScopeState {
+    std::uint32_t parent;
+    bool open;
+  };
+
+  [[nodiscard]] static std::uint32_t index_of(const Tensor& view) {
+    return static_cast<std::uint32_t>(view.buffer());
+  }
+  [[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
+                           Direction direction);
+  void track_last(bool written);
+  [[nodiscard]] std::string describe_elements(std::uint32_t buffer, std::uint64_t count,
+                                              std::uint32_t first) const;
+
+  OwnedImage& image_;
+  ViewTable& layouts_;
+  Dependencies& dependencies_;
+  WrittenElements written_;
+  std::vector<State> states_;
+  std::vector<ScopeState> scopes_;
+  std::uint32_t scope_ = 0;
+  std::uint32_t builds_ = 0;
+  BuildId build_{};
+};
+
+}  // namespace lockstep

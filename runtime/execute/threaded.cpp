@@ -1,0 +1,245 @@
+#include "runtime/execute/threaded.h"
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <mutex>
+#include <thread>
+
+#include "runtime/execute/core_queue.h"
+#include "runtime/execute/spin_lock.h"
+
+namespace lockstep {
+namespace {
+
+// A helper pays for itself when kernels take at least this long.
+constexpr std::uint64_t kWorthSharingNs = 400;
+constexpr std::uint64_t kSpinBeforeSleepNs = 50'000;
+// A helper that is not needed looks in at this interval, and after so many quiet looks it sleeps.
+constexpr std::chrono::microseconds kWatchInterval{100};
+constexpr std::uint32_t kQuietWatches = 50;
+// A helper withdraws after this many more short or missing kernels than long ones.
+constexpr std::uint32_t kPatience = 32;
+
+std::uint64_t read_ns(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+}
+
+// Holds all that a wake-up changes, and what it reads is fixed for a run.
+class ThreadedEnv : public AtomicAccess {
+ public:
+  // Control actors call these, so the baton guards them.
+  void wake_core(CoreId core) { cores.push(core); }
+  void wake_schedulers() { schedulers_awake = true; }
+  void wake_resolver() { resolver_awake = true; }
+  // A thread that has run a core always polls the schedulers before it rests.
+  static void wake_owner_of(CoreId /*core*/) {}
+  [[nodiscard]] std::uint64_t now_ns() const { return read_ns(clock) - origin_ns; }
+
+  CoreQueue cores;
+  bool schedulers_awake = false;
+  bool resolver_awake = false;
+  clockid_t clock = CLOCK_MONOTONIC;
+  std::uint64_t origin_ns = 0;
+};
+
+}  // namespace
+
+class ThreadedExecutor::Pool {
+ public:
+  Pool(Machine& machine, std::uint32_t threads) : machine_(machine) {
+    helpers_.reserve(threads - 1);
+    try {
+      while (helpers_.size() + 1 < threads) helpers_.emplace_back([this] { help(); });
+    } catch (...) {
+      stop();
+      throw;
+    }
+  }
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() { stop(); }
+
+  [[nodiscard]] std::uint32_t threads() const { return size32(helpers_) + 1; }
+
+  void run() {
+    {
+      const std::scoped_lock lock(baton_);
+      // The coarse clock is several times cheaper, and good enough for a limit of seconds.
+      const RunState& state = machine_.run();
+      const bool precise = !state.traces.empty() || state.kernel_timeout_ns < 1'000'000'000;
+      env_.clock = precise ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE;
+      env_.origin_ns = read_ns(env_.clock);
+      env_.resolver_awake = true;
+      epoch_.store(epoch() + 1, std::memory_order_relaxed);
+    }
+    for (Turn turn = take_turn(); is_running(turn.epoch); turn = take_turn()) {
+      if (!run_cores()) rest(turn, caller_asleep_);
+    }
+  }
+
+ private:
+  // What a thread last saw while it held the baton.
+  struct Turn {
+    std::uint64_t epoch;
+    std::uint64_t pushed;
+  };
+
+  // Odd during a run.
+  [[nodiscard]] std::uint64_t epoch() const { return epoch_.load(std::memory_order_relaxed); }
+  static bool is_running(std::uint64_t epoch) { return epoch % 2 == 1; }
+
+  void stop() {
+    {
+      const std::scoped_lock lock(baton_);
+      stopping_.store(true, std::memory_order_relaxed);
+      wake_sleepers();
+    }
+    for (std::thread& helper : helpers_) helper.join();
+  }
+
+  void wake_sleepers() {
+    caller_asleep_ = false;
+    helper_asleep_ = false;
+    alarm_.fetch_add(1, std::memory_order_release);
+    alarm_.notify_all();
+  }
+
+  // Steps the control actors until a core has work or they are all waiting.
+  Turn take_turn(bool leaving = false) {
+    const std::scoped_lock lock(baton_);
+    if (is_running(epoch())) {
+      const std::uint64_t pushed = env_.cores.pushed();
+      const std::span<Scheduler> schedulers = machine_.schedulers();
+      for (Scheduler& scheduler : schedulers) {
+        if (scheduler.has_busy_cores()) scheduler.step(env_);
+      }
+      while (std::exchange(env_.resolver_awake, false)) {
+        machine_.resolver().step(env_);
+        if (std::exchange(env_.schedulers_awake, false)) {
+          for (Scheduler& scheduler : schedulers) scheduler.step(env_);
+        }
+        if (env_.cores.pushed() != pushed) break;
+      }
+      const bool over = std::ranges::none_of(schedulers, &Scheduler::has_busy_cores);
+      if (over) epoch_.store(epoch() + 1, std::memory_order_relaxed);
+      // This thread takes one core itself, unless it is leaving.
+      const bool surplus = env_.cores.pushed() - env_.cores.popped() > 1 || env_.resolver_awake;
+      if ((caller_asleep_ && (surplus || over || leaving)) || (helper_asleep_ && surplus)) {
+        wake_sleepers();
+      }
+    }
+    return {epoch(), env_.cores.pushed()};
+  }
+
+  // Returns the time at which the kernel ended.
+  std::uint64_t run_core(CoreId id, std::uint64_t start_ns) {
+    Core core = machine_.core(id);
+    const std::optional<Token> token = core.accept(env_);
+    invariant(token.has_value(), "a core is woken once per token");
+    return core.finish(env_, token.value_or(Token{}), start_ns);
+  }
+
+  bool run_cores() {
+    std::optional<CoreId> core = env_.cores.pop();
+    if (!core) return false;
+    for (std::uint64_t now_ns = env_.now_ns(); core; core = env_.cores.pop()) {
+      now_ns = run_core(*core, now_ns);
+    }
+    return true;
+  }
+
+  // Waits until something has happened since `turn`.
+  void rest(const Turn& turn, bool& asleep) {
+    const auto unchanged = [&] {
+      return env_.cores.pushed() == turn.pushed && epoch() == turn.epoch &&
+             !stopping_.load(std::memory_order_relaxed);
+    };
+    const std::uint64_t until_ns = read_ns(CLOCK_MONOTONIC) + kSpinBeforeSleepNs;
+    for (std::uint32_t round = 0; read_ns(CLOCK_MONOTONIC) < until_ns; ++round) {
+      if (!unchanged()) return;
+      // Each look takes a cache line from the thread that is working.
+      for (std::uint32_t pause = 0; pause < 4; ++pause) relax(round * 4 + pause);
+    }
+    std::unique_lock lock(baton_);
+    if (!unchanged()) return;
+    asleep = true;
+    const std::uint32_t alarm = alarm_.load(std::memory_order_relaxed);
+    lock.unlock();
+    alarm_.wait(alarm, std::memory_order_acquire);
+  }
+
+  void help() {
+    while (!stopping_.load(std::memory_order_relaxed)) {
+      work_while_useful();
+      watch();
+    }
+  }
+
+  void work_while_useful() {
+    std::uint32_t patience = kPatience;
+    while (patience > 0 && !stopping_.load(std::memory_order_relaxed)) {
+      const Turn turn = take_turn();
+      std::optional<CoreId> core = env_.cores.pop();
+      if (!core) {
+        --patience;
+        rest(turn, helper_asleep_);
+      }
+      for (; core; core = patience > 0 ? env_.cores.pop() : std::nullopt) {
+        const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
+        run_core(*core, env_.now_ns());
+        const bool was_long = read_ns(CLOCK_MONOTONIC) - start_ns >= kWorthSharingNs;
+        patience = was_long ? std::min(patience + 2, kPatience) : patience - 1;
+      }
+    }
+    take_turn(/*leaving=*/true);
+  }
+
+  // Returns when one run has been slow for a whole interval, or there have been none for a while.
+  void watch() {
+    for (std::uint32_t quiet = 0;
+         quiet < kQuietWatches && !stopping_.load(std::memory_order_relaxed);) {
+      const std::uint64_t epoch_before = epoch();
+      const std::uint64_t popped_before = env_.cores.popped();
+      const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
+      std::this_thread::sleep_for(kWatchInterval);
+      if (epoch() != epoch_before) {
+        quiet = 0;
+      } else if (!is_running(epoch_before)) {
+        ++quiet;
+      } else if ((env_.cores.popped() - popped_before) * kWorthSharingNs <
+                 read_ns(CLOCK_MONOTONIC) - start_ns) {
+        return;
+      }
+    }
+  }
+
+  Machine& machine_;
+  // Guards the control actors, their wake-ups, writes to `epoch_` and the two flags.
+  SpinLock baton_;
+  bool caller_asleep_ = false;
+  bool helper_asleep_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<std::uint32_t> alarm_ = 0;
+  std::atomic<std::uint64_t> epoch_ = 0;
+  ThreadedEnv env_;
+  std::vector<std::thread> helpers_;
+};
+
+ThreadedExecutor::ThreadedExecutor(Machine& machine, std::uint32_t threads)
+    : pool_(std::make_unique<Pool>(machine, threads)) {}
+
+ThreadedExecutor::~ThreadedExecutor() = default;
+
+std::uint32_t ThreadedExecutor::threads() const { return pool_->threads(); }
+
+void ThreadedExecutor::run() { pool_->run(); }
+
+std::uint32_t default_host_threads() {
+  static const std::uint32_t kThreads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  return kThreads;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/infer/view_index.h"
+#include "runtime/packet/image.h"
+
+namespace lockstep {
+
+// Orders each task after the earlier ones that it conflicts with: the two share an element and at
+// least one writes it. Every edge, seen through joins, is such a conflict, and every conflict is
+// implied by edges. Use it from one thread.
+class Dependencies {
+ public:
+  // Both must outlive it. It appends to the image's edges, and joins to its tasks.
+  Dependencies(OwnedImage& image, const ViewTable& layouts)
+      : image_(image), layouts_(layouts), index_(layouts) {}
+
+  void clear();
+  void add_buffer(std::uint32_t elements) { index_.add_buffer(elements); }
+
+  // Appends `task`, whose arguments and scalars are the last in the image, with edges from its
+  // conflicts and from `named`. Returns its index; joins may come before it.
+  std::uint32_t append(TaskRecord task, std::span<const std::uint32_t> named);
+
+ private:
+  // Longer lists are replaced by one join, which keeps many-to-many patterns linear.
+  static constexpr std::uint32_t kMostDirectEdges = 4;
+  // Task indices are stored plus one, so that 0 is both "none" and older than any task.
+  enum class Stamp : std::uint32_t { kNone };
+  enum class List : std::uint32_t { kEmpty };
+
+  struct Link {
+    Stamp task;
+    List next;
+  };
+  struct History {
+    // The last task to write exactly this view.
+    Stamp writer = Stamp::kNone;
+    // The tasks that have read exactly this view since.
+    List readers = List::kEmpty;
+    // The tasks that have written an overlapping view since. With it, a read needs no search.
+    List other_writers = List::kEmpty;
+    // Set by a write that found no other view on its elements; cleared when one appears.
+    bool alone = false;
+  };
+  struct Use {
+    ViewId view;
+    bool writes;
+    bool is_new;
+  };
+
+  History& history(ViewId view) { return histories_[static_cast<std::uint32_t>(view)]; }
+  [[nodiscard]] const Link& link(List list) const {
+    return links_[static_cast<std::uint32_t>(list)];
+  }
+  void push(List& list, Stamp task) {
+    links_.push_back({task, list});
+    list = List{size32(links_) - 1};
+  }
+
+  void order_read(const Use& use);
+  void order_write(ViewId view);
+  void order_write_after_others(ViewId view);
+  // Waits for the list's tasks that are newer than `known`.
+  void wait_for_list(List& list, Stamp known);
+  void wait_for(Stamp task);
+  Stamp join(List list);
+  void record(std::span<const Use> uses, Stamp task);
+
+  OwnedImage& image_;
+  const ViewTable& layouts_;
+  ViewIndex index_;
+  std::vector<History> histories_;
+  std::vector<Link> links_;
+
+  // Scratch for the task being appended.
+  std::vector<std::uint32_t> producers_;
+  std::vector<ViewId> overlapping_;
+  std::vector<ViewId> overwritten_;
+  // Per task, the last `round_` in which it became a producer.
+  std::vector<std::uint32_t> waited_in_;
+  std::uint32_t round_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/base/memory.h"
+#include "runtime/packet/format.h"
+#include "runtime/tensor/footprint.h"
+
+namespace lockstep {
+
+// What inference needs to know about a layout.
+struct ViewGeometry {
+  // Neither means anything for an empty layout.
+  Footprint footprint;
+  Footprint envelope;
+  std::uint32_t elements;
+};
+
+// Gives each distinct layout of a build one index, in order of first use, and works out its
+// geometry once.
+class ViewTable {
+ public:
+  // Appends to `records`, which must outlive the table and be cleared together with it.
+  explicit ViewTable(std::vector<LayoutRecord>& records) : records_(records) {}
+
+  void clear();
+
+  // `hint` is an earlier result that is likely to match, or kNoIndex.
+  std::uint32_t intern(const Layout& layout, std::uint32_t hint) {
+    return hint != kNoIndex && records_[hint].layout == layout ? hint : find_or_add(layout);
+  }
+
+  [[nodiscard]] const ViewGeometry& operator[](std::uint32_t index) const {
+    return geometry_[index];
+  }
+
+ private:
+  std::uint32_t find_or_add(const Layout& layout);
+  std::uint32_t& bucket_for(const Layout& layout);
+
+  std::vector<LayoutRecord>& records_;
+  std::vector<ViewGeometry> geometry_;
+  // Open addressing, at most half full.
+  std::vector<std::uint32_t> buckets_;
+};
+
+}  // namespace lockstep

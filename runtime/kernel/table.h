@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/base/error.h"
+#include "runtime/kernel/context.h"
+
+namespace lockstep {
+
+// Means something only to the table that gave it out.
+enum class KernelId : std::uint32_t { kNone = kNoIndex };
+
+enum class CoreType : std::uint8_t { kAic, kAiv, kAny };
+
+// Blocks and tasks call it from several host threads at once.
+using KernelFunction = std::function<void(const KernelContext&)>;
+
+// Which arguments of one task may share elements, where one is read and the other written.
+enum class Aliasing : std::uint8_t { kAny, kSameViewOnly, kNone };
+
+// What a kernel needs of its tasks. A task that does not fit is refused before anything runs.
+struct Signature {
+  std::vector<Access> tensors;
+  std::uint32_t scalars = 0;
+  Aliasing aliasing = Aliasing::kAny;
+  // Optional. Sees only calls with the right counts, and returns what is wrong, or null.
+  const char* (*check)(const KernelCall&) = nullptr;
+};
+
+struct KernelSpec {
+  // Packets refer to the kernel by this name.
+  std::string name;
+  CoreType core = CoreType::kAiv;
+  KernelFunction function;
+  std::optional<Signature> signature;
+
+  [[nodiscard]] bool runs_on(Lane lane) const {
+    return core == CoreType::kAny || (core == CoreType::kAic) == (lane == Lane::kAic);
+  }
+  [[nodiscard]] bool takes(std::size_t tensors, std::size_t scalars) const {
+    return !signature || (signature->tensors.size() == tensors && signature->scalars == scalars);
+  }
+
+  // Why this kernel cannot run the call, or null.
+  [[nodiscard]] const char* misfit(const KernelCall& call) const {
+    if (!runs_on(call.lane)) return "the kernel is for the other type of core";
+    if (!signature) return nullptr;
+    if (!takes(call.args.size(), call.scalars.size())) return "wrong number of tensors or scalars";
+    for (std::size_t arg = 0; arg < call.args.size(); ++arg) {
+      if (!allows(call.args[arg].access(), signature->tensors[arg])) {
+        return "a tensor is tagged with less access than the kernel needs";
+      }
+    }
+    return signature->check != nullptr ? signature->check(call) : nullptr;
+  }
+};
+
+// Kernels by id and by name. Specs stay where they are for the table's life. Add from one thread,
+// and not during a run.
+class KernelTable {
+ public:
+  // Fails, adding nothing, for a name that is empty, too long or taken, or an empty function.
+  [[nodiscard]] Result<KernelId> add(KernelSpec spec);
+
+  // kNone for an unknown name.
+  [[nodiscard]] KernelId find(std::string_view name) const;
+
+  // Null for an unknown id.
+  [[nodiscard]] const KernelSpec* spec(KernelId id) const {
+    const auto index = static_cast<std::size_t>(id);
+    return index < specs_.size() ? specs_[index].get() : nullptr;
+  }
+  [[nodiscard]] std::size_t size() const { return specs_.size(); }
+
+ private:
+  std::vector<std::unique_ptr<const KernelSpec>> specs_;
+  std::map<std::string_view, KernelId> ids_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,66 @@
+// The registers between a scheduler and one core.
+//
+// The scheduler fills the payload that a token's low bit selects, then writes the token to the
+// command register. The core writes ACK(token) to its status register, runs the kernel and writes
+// FIN(token). Once a token is acknowledged, one more may be written behind it. The status keeps
+// only its latest value, so any sign of that second token also proves that the first has finished.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/base/memory.h"
+#include "runtime/schedule/shared.h"
+
+namespace lockstep {
+
+// Counts up per core, across runs. It is not a task id.
+enum class Token : std::uint32_t { kFirst = 0, kLast = 0x7FFF'FFEF };
+
+constexpr Token next_token(Token token) {
+  return token == Token::kLast ? Token::kFirst : Token{static_cast<std::uint32_t>(token) + 1};
+}
+static_assert(static_cast<std::uint32_t>(Token::kLast) % 2 == 1,
+              "payloads alternate across the wrap");
+
+enum class CoreStatus : std::uint32_t {};
+inline constexpr std::uint32_t kFinBit = 1U << 31;
+
+constexpr CoreStatus ack(Token token) { return CoreStatus{static_cast<std::uint32_t>(token)}; }
+constexpr CoreStatus fin(Token token) {
+  return CoreStatus{static_cast<std::uint32_t>(token) | kFinBit};
+}
+constexpr Token token_of(CoreStatus status) {
+  return Token{static_cast<std::uint32_t>(status) & ~kFinBit};
+}
+constexpr bool is_fin(CoreStatus status) { return status == fin(token_of(status)); }
+
+struct Payload {
+  std::uint32_t task;
+  std::uint32_t block;
+  // Which of the task's kernels to run.
+  std::uint32_t lane;
+};
+
+struct alignas(kCacheLine) CoreRegisters {
+  Shared<Token> command;
+  Shared<CoreStatus> status;
+  std::array<Payload, 2> payloads;
+
+  // Leaves the core idle, as if it had just finished `latest`.
+  void power_on(Token latest) {
+    command.initialize(latest);
+    status.initialize(fin(latest));
+  }
+  [[nodiscard]] Payload& payload_for(Token token) {
+    return payloads[static_cast<std::uint32_t>(token) & 1];
+  }
+};
+
+static_assert(sizeof(Payload) == 12 && offsetof(Payload, block) == 4 &&
+              offsetof(Payload, lane) == 8);
+static_assert(sizeof(CoreRegisters) == 64 && offsetof(CoreRegisters, status) == 4 &&
+              offsetof(CoreRegisters, payloads) == 8);
+
+}  // namespace lockstep

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/kernel/context.h"
+
+namespace lockstep {
+
+// One kernel execution, from ACK to FIN.
+struct BlockEvent {
+  // An index into the image's tasks.
+  std::uint32_t task;
+  std::uint32_t block;
+  Lane lane;
+  CoreId core;
+  // From the start of the execution. Simulated under the seeded executor.
+  std::uint64_t start_ns;
+  std::uint64_t end_ns;
+
+  friend bool operator==(const BlockEvent&, const BlockEvent&) = default;
+};
+
+// By core, and on each core in order of time.
+using Trace = std::vector<BlockEvent>;
+
+}  // namespace lockstep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/build/run_args.h"
+#include "runtime/device/bindings.h"
+#include "runtime/worker/resident_memory.h"
+
+namespace lockstep {
+
+// Puts a run's tensors on the device and brings its results back. Each host tensor gets its own
+// copy, in an arena that is kept between runs and only grows.
+class Staging {
+ public:
+  // Both must outlive it.
+  Staging(DeviceMemory& memory, ResidentMemory& resident) : memory_(memory), resident_(resident) {}
+
+  // Checks the tensors against the image's, and copies in those that are staged. OUT tensors are
+  // left as they are found, or poisoned. Changes neither host tensors nor resident ones.
+  [[nodiscard]] Status stage(std::span<const RunTensor> tensors, const Image& image,
+                             std::optional<std::uint64_t> poison_seed);
+  // Where stage() put each tensor.
+  [[nodiscard]] std::span<const Region> regions() const { return regions_; }
+
+  // After a successful run of the staged tensors.
+  [[nodiscard]] Status copy_back(std::span<const RunTensor> tensors);
+
+  // Gives the arena back to the device.
+  void release() { arena_ = Allocation(); }
+
+ private:
+  [[nodiscard]] Status check(const RunTensor& tensor, const BufferRecord& buffer) const;
+
+  DeviceMemory& memory_;
+  ResidentMemory& resident_;
+  Allocation arena_;
+  std::vector<Region> regions_;
+  AliasFinder aliases_;
+};
+
+}  // namespace lockstep

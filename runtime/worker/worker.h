@@ -1,0 +1,60 @@
+// The one header that a program needs.
+#pragma once
+
+#include <memory>
+
+#include "runtime/build/orchestration.h"
+#include "runtime/build/run_args.h"
+#include "runtime/device/device.h"
+
+namespace lockstep {
+
+class HostBuild;
+class Packet;
+
+// Runs programs on one simulated device, which it owns. Memory and threads are kept between runs.
+//
+// Use a worker from one thread at a time; separate workers are independent. A failed run copies
+// nothing back and leaves the worker usable, though a resident tensor keeps what was written to it.
+class Worker {
+ public:
+  explicit Worker(const Arch& arch = *architectures().front(), const DeviceOptions& options = {});
+  Worker(Worker&& other) noexcept;
+  Worker& operator=(Worker&& other) noexcept;
+  ~Worker();
+
+  [[nodiscard]] Result<KernelId> register_kernel(std::string name, CoreType core,
+                                                 KernelFunction function);
+  // For kernels with signatures, and for register_builtins().
+  [[nodiscard]] KernelTable& kernels();
+  [[nodiscard]] const Arch& arch() const;
+
+  // Builds the task graph, stages the tensors, runs it and copies the results back. An exception
+  // from `orchestrate` passes through.
+  [[nodiscard]] Result<RunReport> run(const RunArgs& args, const Orchestrate& orchestrate,
+                                      const RunOptions& options = {});
+  // The same from a stored packet, which is not trusted. Its scalars were fixed when it was built.
+  [[nodiscard]] Result<RunReport> run(const RunArgs& args, const Packet& packet,
+                                      const RunOptions& options = {});
+  // Executes the last run's graph again, if that run succeeded, on its tensors as they now are on
+  // the device. Nothing is staged or copied back.
+  [[nodiscard]] Result<RunReport> replay(const RunOptions& options = {});
+
+  // The graph of the last run, valid until the next. Null if it was refused or came from a packet.
+  [[nodiscard]] const HostBuild* last_build() const;
+
+  // Memory for DeviceTensors. A copy may cover any range of one allocation. Reading bytes that
+  // nothing has written, here or by passing them as IN or INOUT, is refused.
+  [[nodiscard]] Result<DeviceAddress> malloc(std::uint64_t bytes);
+  [[nodiscard]] Status free(DeviceAddress address);
+  [[nodiscard]] Status copy_to(DeviceAddress destination, std::span<const std::byte> source);
+  [[nodiscard]] Status copy_from(std::span<std::byte> destination, DeviceAddress source);
+  // Includes what the worker keeps for runs.
+  [[nodiscard]] std::uint64_t device_bytes_in_use() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lockstep
