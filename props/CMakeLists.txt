@@ -28,3 +28,16 @@ lockstep_library(props
     reference/selection.cpp
   PUBLIC lockstep::runtime
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+
+lockstep_test(props_test
+  SOURCES
+    generate/generator_test.cpp
+    generate/shrink_test.cpp
+    program/npy_test.cpp
+    program/reader_test.cpp
+    program/view_text_test.cpp
+    program/writer_test.cpp
+    reference/conflicts_test.cpp
+    reference/interpreter_test.cpp
+    reference/selection_test.cpp
+  LIBRARIES lockstep::props)
