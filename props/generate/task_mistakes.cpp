@@ -32,8 +32,10 @@ bool misfit_scalar(KernelTask& task, DType dtype, std::uint32_t size, Choices& c
   if (task.scalars.empty()) return false;
   std::vector<Scalar> wrong{1e39, -1e39};
   if (signature_of(task)->kernel == Kernel::kStamp) {
-    const auto highest = *std::find_if(kLanes.rbegin(), kLanes.rend(),
-                                       [&](Lane lane) { return !task.kernel_on(lane).empty(); });
+    Lane highest = Lane::kAic;
+    for (const Lane lane : kLanes) {
+      if (!task.kernel_on(lane).empty()) highest = lane;
+    }
     const std::uint64_t room = size - stamp_position(0, task.blocks - 1, highest);
     const auto least_too_large = static_cast<std::int64_t>((room + 15) / 16);
     // 16 times 2^60 wraps to 0.
