@@ -1,0 +1,48 @@
+#include "conformance/scenes/kernels.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace lockstep::conformance {
+namespace {
+
+float as_float(float value) { return value; }
+float as_float(Half value) { return value.to_float(); }
+
+template <class Element>
+std::vector<float> load(const View<const Element>& view) {
+  std::vector<float> values(view.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = as_float(view[i]);
+  return values;
+}
+
+}  // namespace
+
+template <class Element>
+void matmul_kernel(const KernelContext& task) {
+  const auto left = task.input<Element>(0);
+  const std::vector<float> right = load(task.input<Element>(1));
+  const auto product = task.output<float>(2);
+  std::vector<float> sums(product.size(1));
+  for (std::size_t row = 0; row < product.size(0); ++row) {
+    std::ranges::fill(sums, 0.0F);
+    const float* term = right.data();
+    for (std::size_t k = 0; k < left.size(1); ++k) {
+      const float factor = as_float(left(row, k));
+      for (float& sum : sums) sum += factor * *term++;
+    }
+    for (std::size_t column = 0; column < sums.size(); ++column)
+      product(row, column) = sums[column];
+  }
+}
+
+template void matmul_kernel<float>(const KernelContext& task);
+template void matmul_kernel<Half>(const KernelContext& task);
+
+void stamp_kernel(const KernelContext& task) {
+  const std::size_t line = task.scalar<std::size_t>(0) + std::size_t{kLanes} * task.block_index() +
+                           static_cast<std::size_t>(task.lane());
+  task.inout<float>(0)[line * kLineElements] = static_cast<float>(task.block_index());
+}
+
+}  // namespace lockstep::conformance
