@@ -42,7 +42,9 @@ class Buffers {
   [[nodiscard]] ArgRecord record_of(const Tensor& view, Access access) {
     std::uint32_t& recent = states_[index_of(view)].recent_layout;
     recent = layouts_.intern(view.layout(), recent);
-    return ArgRecord::of(index_of(view), view.offset(), recent, access);
+    // An empty view starts nowhere in particular, perhaps past the end of an empty buffer.
+    const std::uint32_t offset = layouts_[recent].elements == 0 ? 0 : view.offset();
+    return ArgRecord::of(index_of(view), offset, recent, access);
   }
 
   [[nodiscard]] bool can_read(const ArgRecord& view) { return !written_.gap_in(view); }
