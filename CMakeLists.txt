@@ -21,6 +21,17 @@ function(lockstep_configure target)
     -Wno-missing-field-initializers $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
 endfunction()
 
+# lockstep_glob(SOURCES TESTS folders...): the folders' sources, and apart from them their tests.
+function(lockstep_glob sources_variable tests_variable)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(tests ${sources})
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  set(${sources_variable} ${sources} PARENT_SCOPE)
+  set(${tests_variable} ${tests} PARENT_SCOPE)
+endfunction()
+
 # lockstep_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
 function(lockstep_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})

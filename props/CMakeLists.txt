@@ -1,43 +1,16 @@
 find_package(nlohmann_json REQUIRED)
 
+lockstep_glob(sources tests generate oracles program reference run)
 lockstep_library(props
-  SOURCES
-    generate/choices.cpp
-    generate/draft.cpp
-    generate/edit.cpp
-    generate/generator.cpp
-    generate/mistakes.cpp
-    generate/patterns.cpp
-    generate/shrink.cpp
-    generate/task_mistakes.cpp
-    generate/tasks.cpp
-    generate/values.cpp
-    generate/views.cpp
-    program/file.cpp
-    program/json.cpp
-    program/npy.cpp
-    program/program.cpp
-    program/reader.cpp
-    program/tensor_reader.cpp
-    program/view_text.cpp
-    program/writer.cpp
-    reference/conflicts.cpp
-    reference/interpreter.cpp
-    reference/kernel_checks.cpp
-    reference/kernels.cpp
-    reference/selection.cpp
+  SOURCES ${sources}
   PUBLIC lockstep::runtime
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+lockstep_test(props_test SOURCES ${tests} LIBRARIES lockstep::props)
 
-lockstep_test(props_test
-  SOURCES
-    generate/generator_test.cpp
-    generate/shrink_test.cpp
-    program/npy_test.cpp
-    program/reader_test.cpp
-    program/view_text_test.cpp
-    program/writer_test.cpp
-    reference/conflicts_test.cpp
-    reference/interpreter_test.cpp
-    reference/selection_test.cpp
-  LIBRARIES lockstep::props)
+if(LOCKSTEP_TESTS)
+  find_package(rapidcheck REQUIRED)
+  lockstep_test(lockstep_properties
+    SOURCES properties/properties_test.cpp properties/property.cpp
+    LIBRARIES lockstep::props fmt::fmt rapidcheck)
+  target_compile_definitions(lockstep_properties PRIVATE LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}")
+endif()

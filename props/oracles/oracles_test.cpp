@@ -1,0 +1,146 @@
+// Each oracle is shown a sound run, and then the same run with one fault planted.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "arch/a2a3/a2a3.h"
+#include "props/oracles/execution.h"
+#include "props/oracles/finding.h"
+#include "props/oracles/order.h"
+#include "props/oracles/results.h"
+#include "props/program/test_support.h"
+#include "props/run/host_tensors.h"
+#include "props/run/lowered_program.h"
+#include "runtime/build/host_build.h"
+
+namespace lockstep::props {
+namespace {
+
+using testing::HasSubstr;
+using testing::Optional;
+
+class Oracles : public testing::Test {
+ protected:
+  // Tasks 0 and 1 are independent, 2 follows both, and the wide MIX task 3 follows 2.
+  Program program_ =
+      parsed(program_json(tensor_json("x", "f32", "[2000]", "inout", R"("fill": 1)"),
+                          task_json("fill", R"("x[0]")", R"("scalars": [2])") + ',' +
+                              task_json("fill", R"("x[1]")", R"("scalars": [3])") + ',' +
+                              task_json("add", R"("x[0]", "x[1]", "x[2]")") + ',' +
+                              task_json(R"({"aic": "stamp", "aiv1": "stamp"})", R"("x")",
+                                        R"("scalars": [1], "blocks": 24)")));
+  RunSetup setup_{&kA2a3, {.seed = 1, .aicpu_threads = 2, .trace = true}};
+  OwnedImage image_;
+  Trace trace_;
+  Outcome outcome_;
+
+  void SetUp() override {
+    Worker worker = worker_with_builtins(kA2a3);
+    const HostTensors tensors(program_);
+    LoweredProgram lowered(program_, worker.kernels());
+    const Result<RunReport> report =
+        worker.run(tensors.args(), lowered.orchestration(), setup_.options);
+    ASSERT_TRUE(report);
+    image_ = worker.last_build()->image;
+    trace_ = report->trace;
+    outcome_ = {report->completed, tensors.outputs()};
+    ASSERT_EQ(order(), std::nullopt);
+    ASSERT_EQ(execution(), std::nullopt);
+    ASSERT_EQ(check_result(program_, interpret(program_), outcome_), std::nullopt);
+  }
+
+  Complaint order() { return check_order(find_conflicts(program_), image_.view()); }
+  Complaint execution() { return check_execution(image_.view(), trace_, setup_); }
+  BlockEvent& event_on(std::uint32_t core) {
+    return *std::ranges::find(trace_, CoreId{core}, &BlockEvent::core);
+  }
+};
+
+TEST_F(Oracles, NoticeAMissingEdge) {
+  image_.tasks[2].edge_count = 1;
+  EXPECT_THAT(order(), Optional(HasSubstr("task 2 must wait for task")));
+}
+
+TEST_F(Oracles, NoticeANeedlessEdge) {
+  image_.tasks[1].first_edge = size32(image_.edges);
+  image_.tasks[1].edge_count = 1;
+  image_.edges.push_back(0);
+  EXPECT_THAT(order(), Optional(std::string("task 1 waits for task 0, and need not")));
+}
+
+TEST_F(Oracles, NoticeAWrongElementOrCount) {
+  Outcome wrong = outcome_;
+  wrong.outputs[0].bytes[2 * sizeof(float)] ^= std::byte{1};
+  EXPECT_THAT(check_result(program_, interpret(program_), wrong),
+              Optional(HasSubstr("element 2 of \"x\"")));
+  EXPECT_THAT(check_identical(program_, outcome_, wrong),
+              Optional(HasSubstr("element 2 of \"x\"")));
+  wrong.completed = 3;
+  EXPECT_THAT(check_identical(program_, outcome_, wrong),
+              Optional(HasSubstr("3 tasks completed, not 4")));
+}
+
+TEST_F(Oracles, NoticeAWrongRefusal) {
+  const Verdict refused =
+      std::unexpected(Refusal{{ErrorCode::kWriteToInput, ""}, TaskIndex{1}, TensorIndex{0}});
+  const auto judge = [&](ErrorCode code, const char* message) {
+    return check_result(program_, refused, fail(code, message));
+  };
+  EXPECT_EQ(judge(ErrorCode::kWriteToInput, R"(task 1: writes "x")"), std::nullopt);
+  EXPECT_NE(judge(ErrorCode::kInvalidProgram, R"(task 1: writes "x")"), std::nullopt);
+  EXPECT_NE(judge(ErrorCode::kWriteToInput, R"(task 12: writes "x")"), std::nullopt);
+  EXPECT_NE(judge(ErrorCode::kWriteToInput, R"(task 1: writes "y")"), std::nullopt);
+  EXPECT_NE(check_result(program_, refused, outcome_), std::nullopt);
+}
+
+TEST_F(Oracles, NoticeALostBlock) {
+  trace_.pop_back();
+  EXPECT_THAT(execution(), Optional(HasSubstr("ran 47 kernels")));
+}
+
+TEST_F(Oracles, NoticeABlockRunTwice) {
+  event_on(69).block = event_on(66).block;
+  EXPECT_THAT(execution(), Optional(HasSubstr("once on each of its lanes")));
+}
+
+TEST_F(Oracles, NoticeAnEarlyStart) {
+  event_on(69).start_ns = 0;
+  EXPECT_THAT(execution(), Optional(HasSubstr("started before its producers")));
+}
+
+TEST_F(Oracles, NoticeAMixBlockOnTwoClusters) {
+  std::swap(event_on(69).block, event_on(66).block);
+  EXPECT_THAT(execution(), Optional(HasSubstr("on core")));
+}
+
+TEST_F(Oracles, NoticeADoubleBookedCore) {
+  BlockEvent twin = event_on(66);
+  twin.block = event_on(69).block;
+  event_on(68) = twin;
+  EXPECT_THAT(execution(), Optional(std::string("core 66 runs two kernels at once")));
+}
+
+TEST_F(Oracles, NoticeAClusterThatIsNeverUsed) {
+  for (const std::uint32_t core : {69, 71}) {
+    BlockEvent& event = event_on(core);
+    event.start_ns = event.end_ns = event_on(core - 3).end_ns;
+    event.core = CoreId{core - 3};
+  }
+  std::ranges::sort(trace_, {},
+                    [](const BlockEvent& event) { return std::pair(event.core, event.start_ns); });
+  EXPECT_THAT(execution(), Optional(HasSubstr("used 46 cores, not 48")));
+}
+
+TEST_F(Oracles, AFindingIsSavedWithACommandThatSurvivesTheShell) {
+  const std::filesystem::path folder = testing::TempDir() + "lockstep's findings";
+  std::filesystem::remove_all(folder);
+  const std::string report =
+      report_finding({program_, 7, {Claim::kParity, "--arch a5", "why"}}, folder);
+  EXPECT_THAT(report, testing::StartsWith("[parity] with --arch a5: why\n"));
+  EXPECT_THAT(report, HasSubstr(R"(lockstep'\''s findings/parity-)"));
+  EXPECT_THAT(report, testing::EndsWith(".json' --seed 7\n"));
+  EXPECT_EQ(read_program(std::filesystem::directory_iterator(folder)->path()), program_);
+  std::filesystem::remove_all(folder);
+}
+
+}  // namespace
+}  // namespace lockstep::props

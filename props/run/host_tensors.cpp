@@ -1,0 +1,51 @@
+#include "props/run/host_tensors.h"
+
+#include <algorithm>
+
+namespace lockstep::props {
+
+RunArgs declarations_of(const Program& program) {
+  RunArgs args;
+  for (const Tensor& tensor : program.tensors) {
+    if (tensor.direction == Direction::kTemp) continue;
+    args.add({tensor.name, tensor.direction, tensor.dtype, to_dims(tensor.shape)});
+  }
+  return args;
+}
+
+HostTensors::HostTensors(const Program& program) : program_(program) {
+  for (std::uint32_t index = 0; index < program.tensors.size(); ++index) {
+    const Tensor& tensor = program.tensors[index];
+    if (tensor.direction == Direction::kTemp) continue;
+    tensors_.push_back({TensorIndex{index}, initial_bytes(tensor)});
+  }
+  const RunArgs declarations = declarations_of(program);
+  for (std::size_t index = 0; index < tensors_.size(); ++index) {
+    RunTensor tensor = declarations.tensors()[index];
+    tensor.source = tensors_[index].bytes;
+    tensor.destination = tensors_[index].bytes;
+    args_.add(std::move(tensor));
+  }
+}
+
+std::vector<Output> HostTensors::outputs() const {
+  std::vector<Output> outputs;
+  std::ranges::copy_if(tensors_, std::back_inserter(outputs), [&](const Output& tensor) {
+    return is_returned(program_.tensor(tensor.tensor).direction);
+  });
+  return outputs;
+}
+
+bool HostTensors::is_untouched() const {
+  return std::ranges::all_of(tensors_, [&](const Output& tensor) {
+    return tensor.bytes == initial_bytes(program_.tensor(tensor.tensor));
+  });
+}
+
+void HostTensors::reset() {
+  for (Output& tensor : tensors_) {
+    std::ranges::copy(initial_bytes(program_.tensor(tensor.tensor)), tensor.bytes.begin());
+  }
+}
+
+}  // namespace lockstep::props
