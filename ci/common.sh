@@ -135,4 +135,18 @@ build_preset() {
   cmake --build "build/$preset" --parallel "$JOBS" --target "${@:-all}"
 }
 
+# run_each COMMAND ITEM...: runs the command on every item, whatever fails, and lists the verdicts.
+run_each() {
+  local action=$1 item start verdict verdicts=() status=0
+  for item in "${@:2}"; do
+    say "$item"
+    start=$SECONDS verdict=ok
+    "$action" "$item" || verdict=FAILED status=1
+    verdicts+=("$item" "$verdict" $((SECONDS - start)))
+  done
+  echo
+  printf '%-8s %-6s %5d s\n' "${verdicts[@]}"
+  return "$status"
+}
+
 require_count LOCKSTEP_JOBS "$JOBS"
