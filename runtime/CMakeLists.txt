@@ -14,3 +14,7 @@ lockstep_library(runtime
   PUBLIC lockstep::arch
   PRIVATE fmt::fmt Eigen3::Eigen PkgConfig::XXHash Threads::Threads)
 lockstep_test(runtime_test SOURCES ${tests} LIBRARIES lockstep::runtime)
+
+if(LOCKSTEP_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

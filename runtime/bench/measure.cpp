@@ -1,0 +1,110 @@
+#include "runtime/bench/measure.h"
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <stdexcept>
+#include <thread>
+
+namespace lockstep::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* kCounter = "ns_per_task";
+constexpr double kSecondsPerRepetition = 0.1;
+
+// Runtimes spin for a while after their work, OpenMP for 200 ms, and would slow the next one.
+void wait_for_idle_threads() {
+  for (int look = 0; look < 200; ++look) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
+  }
+  throw std::runtime_error("a runtime's threads keep spinning; unset OMP_* and KMP_* variables");
+}
+
+void verify(const std::string& name, const Workload& workload, std::int64_t runs,
+            const Words& actual) {
+  Words expected = initial_words(workload.words);
+  for (std::int64_t run = 0; run < runs; ++run) workload.sequential(expected);
+  if (actual == expected) return;
+  throw std::runtime_error(
+      fmt::format("{} differs from the sequential loop at word {}, after {} runs", name,
+                  std::ranges::mismatch(actual, expected).in1 - actual.begin(), runs));
+}
+
+void time_runs(benchmark::State& state, const Workload& workload, Contender& contender) {
+  std::chrono::duration<double, std::nano> total{};
+  while (state.KeepRunning()) {
+    contender.prepare();
+    const Clock::time_point start = Clock::now();
+    contender.run();
+    const std::chrono::duration<double> elapsed = Clock::now() - start;
+    state.SetIterationTime(elapsed.count());
+    total += elapsed;
+  }
+  state.counters[kCounter] = {total.count() / workload.tasks, benchmark::Counter::kAvgIterations};
+}
+
+class Collector : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+
+  // The median comes after the repetitions, unless there is only one.
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.aggregate_name != "median" && run.repetitions > 1) continue;
+      const double ns = run.counters.at(kCounter);
+      timings[run.run_name.function_name] = ns;
+      fmt::print(stderr, "  {:<40}{:8.1f} ns per task\n", run.run_name.function_name, ns);
+    }
+  }
+
+  Timings timings;
+};
+
+void initialize(const MeasureOptions& options) {
+  // Interleaving spreads a busy spell of the machine over all contenders.
+  std::vector<std::string> flags{"lockstep_bench", "--benchmark_enable_random_interleaving=true",
+                                 fmt::format("--benchmark_repetitions={}", options.repetitions),
+                                 "--benchmark_out=" + options.json_file};
+  std::vector<char*> argv(flags.size());
+  std::ranges::transform(flags, argv.begin(), [](std::string& flag) { return flag.data(); });
+  int argc = static_cast<int>(argv.size());
+  benchmark::Initialize(&argc, argv.data());
+  // It keeps a pointer to the program's name.
+  benchmark::BenchmarkReporter::Context::executable_name = "lockstep_bench";
+  for (const auto& [key, value] : options.context) benchmark::AddCustomContext(key, value);
+}
+
+}  // namespace
+
+void add_benchmark(const std::string& name, const Workload& workload,
+                   const std::function<std::unique_ptr<Contender>()>& make_contender) {
+  const auto repetition = [=](benchmark::State& state) {
+    wait_for_idle_threads();
+    const std::unique_ptr<Contender> contender = make_contender();
+    contender->prepare();
+    contender->run();
+    time_runs(state, workload, *contender);
+    verify(name, workload, state.iterations() + 1, contender->result());
+  };
+  benchmark::RegisterBenchmark(name.c_str(), repetition)
+      ->UseManualTime()
+      ->MinTime(kSecondsPerRepetition);
+}
+
+Timings measure(const MeasureOptions& options) {
+  initialize(options);
+  Collector collector;
+  benchmark::RunSpecifiedBenchmarks(&collector, options.filter);
+  benchmark::Shutdown();
+  if (collector.timings.empty()) throw std::runtime_error("the filter selects no benchmark");
+  return std::move(collector.timings);
+}
+
+}  // namespace lockstep::bench
