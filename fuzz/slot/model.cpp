@@ -1,0 +1,87 @@
+#include "fuzz/slot/model.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "props/reference/interpreter.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+std::uint64_t start_of(Region region) { return std::to_underlying(region.base); }
+
+// For regions in live memory, whose ends cannot wrap.
+bool share_a_byte(Region left, Region right) {
+  return std::max(start_of(left), start_of(right)) <
+         std::min(start_of(left) + left.bytes, start_of(right) + right.bytes);
+}
+
+}  // namespace
+
+void MemoryModel::add(DeviceAddress base, std::span<const std::byte> bytes) {
+  allocations_[std::to_underlying(base)].assign(bytes.begin(), bytes.end());
+}
+
+void MemoryModel::remove(DeviceAddress base) { allocations_.erase(std::to_underlying(base)); }
+
+std::optional<std::span<std::byte>> MemoryModel::find(Region region) {
+  const std::uint64_t start = start_of(region);
+  for (auto& [base, bytes] : allocations_) {
+    const std::uint64_t end = base + bytes.size();
+    if (base <= start && start <= end && region.bytes <= end - start) {
+      return std::span(bytes).subspan(start - base, region.bytes);
+    }
+  }
+  return std::nullopt;
+}
+
+Prediction MemoryModel::predict_tensors(const Launch& launch) {
+  const std::vector<props::Tensor>& declared = launch.sample->program.tensors;
+  for (std::size_t index = 0; index < launch.tensors.size(); ++index) {
+    const Region region = launch.tensors[index];
+    if (region.bytes != props::byte_count(declared[index]) ||
+        start_of(region) % element_bytes(declared[index].dtype) != 0 || !find(region)) {
+      return ErrorCode::kInvalidArgument;
+    }
+    for (std::size_t other = 0; other < index; ++other) {
+      const bool only_read = declared[index].direction == Direction::kIn &&
+                             declared[other].direction == Direction::kIn;
+      if (!only_read && share_a_byte(region, launch.tensors[other])) {
+        return ErrorCode::kInvalidArgument;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Prediction MemoryModel::predict_load(const Launch& launch, const SlotCapacity& needed,
+                                     const SlotModel& slot) {
+  if (std::memcmp(&launch.claim, &slot.seal, sizeof(SlotIdentity)) != 0) {
+    return ErrorCode::kInvalidPacket;
+  }
+  if (needed.packet_bytes > slot.seal.packet.bytes || needed.heap_bytes > slot.seal.heap.bytes ||
+      needed.state_bytes > slot.seal.state.bytes) {
+    return ErrorCode::kOutOfMemory;
+  }
+  return predict_tensors(launch);
+}
+
+Prediction MemoryModel::predict_execute(const SlotModel& slot) {
+  return slot.loaded ? predict_tensors(*slot.loaded) : ErrorCode::kInvalidState;
+}
+
+std::uint64_t MemoryModel::execute(const Launch& launch) {
+  props::Program program = launch.sample->program;
+  for (std::size_t index = 0; index < launch.tensors.size(); ++index) {
+    const std::span<const std::byte> bytes = find(launch.tensors[index]).value();
+    program.tensors[index].contents = props::Bytes(bytes.begin(), bytes.end());
+  }
+  const props::Outcome outcome = props::interpret(program).value();
+  for (const props::Output& output : outcome.outputs) {
+    const Region region = launch.tensors[std::to_underlying(output.tensor)];
+    copy_bytes(find(region).value().data(), output.bytes);
+  }
+  return outcome.completed;
+}
+
+}  // namespace lockstep::fuzz

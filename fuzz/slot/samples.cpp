@@ -1,0 +1,50 @@
+#include "fuzz/slot/samples.h"
+
+#include "fuzz/support/devices.h"
+#include "props/program/reader.h"
+#include "props/run/host_tensors.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+constexpr std::array kPrograms{
+    R"({"version": 1, "tensors": [
+      {"name": "a", "dtype": "i32", "shape": [4], "direction": "in", "fill": 0},
+      {"name": "b", "dtype": "i32", "shape": [4], "direction": "in", "fill": 0},
+      {"name": "c", "dtype": "i32", "shape": [4], "direction": "out"}], "tasks": [
+      {"kernel": "add", "args": ["a", "b", "c"]}]})",
+    R"({"version": 1, "tensors": [
+      {"name": "sum", "dtype": "i64", "shape": [2], "direction": "inout", "fill": 0},
+      {"name": "count", "dtype": "i64", "shape": [2], "direction": "temp", "fill": 3}], "tasks": [
+      {"kernel": "accumulate", "args": ["count", "sum"]},
+      {"kernel": "accumulate", "args": ["sum", "count"]}]})",
+    R"({"version": 1, "tensors": [
+      {"name": "wide", "dtype": "u8", "shape": [24], "direction": "in", "fill": 0},
+      {"name": "narrow", "dtype": "u8", "shape": [3], "direction": "in", "fill": 0},
+      {"name": "left", "dtype": "u8", "shape": [3], "direction": "out"},
+      {"name": "right", "dtype": "u8", "shape": [3], "direction": "inout", "fill": 0}], "tasks": [
+      {"kernel": "mul", "args": ["wide[7::8]", "narrow", "left"]},
+      {"kernel": "accumulate", "args": ["right", "left"], "blocks": 2}]})",
+    R"({"version": 1, "tensors": [
+      {"name": "marks", "dtype": "i16", "shape": [3], "direction": "out"},
+      {"name": "none", "dtype": "i32", "shape": [0], "direction": "out"},
+      {"name": "lines", "dtype": "i16", "shape": [64], "direction": "temp", "fill": 7}], "tasks": [
+      {"kernel": {"aic": "stamp", "aiv1": "stamp"}, "args": ["lines"], "scalars": [0]},
+      {"kernel": "copy", "args": ["lines[:48:16]", "marks"]}]})", R"({"version": 1, "tasks": []})",
+};
+
+}  // namespace
+
+std::vector<Sample> make_samples() {
+  const KernelTable kernels = builtin_kernels();
+  std::vector<Sample> samples;
+  for (const char* text : kPrograms) {
+    const props::Program program = certain(props::parse_program(text));
+    const RunArgs declarations = props::declarations_of(program);
+    samples.push_back(
+        {program, size32(declarations.tensors()), certain(packet_of(program, kernels))});
+  }
+  return samples;
+}
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,165 @@
+#include "fuzz/slot/target.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "fuzz/slot/tamper.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+constexpr std::uint32_t kMostOperations = 24;
+
+// One input's sequence of operations. Each acts on the current device and, unless the choices say
+// otherwise, on its newest slot, so that short inputs get as far as running something.
+class Session {
+ public:
+  Session(std::span<const Sample> samples, Input input, Tally* tally)
+      : samples_(samples), choices_(input), tally_(tally) {
+    switch_device();
+  }
+
+  Complaint run() {
+    for (std::uint32_t count = 1; count <= kMostOperations && operate(); ++count) {
+      if (device_->complaint()) return fmt::format("operation {} {}", count, *device_->complaint());
+    }
+    for (auto& [number, device] : devices_) {
+      device.close_everything();
+      if (device.complaint()) return "after closing everything " + *device.complaint();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  // False at the end of the input.
+  bool operate() {
+    switch (choices_.weighted({1, 24, 40, 6, 24, 8, 5, 5, 6, 2})) {
+      case 0: return false;
+      case 1: bind_and_load(); break;
+      case 2: load_tampered(); break;
+      case 3: load_again(); break;
+      case 4: execute(); break;
+      case 5: seal_for(choices_.pick(samples_)); break;
+      case 6:
+        if (device_->slot_count() > 0) device_->close(some_slot());
+        break;
+      case 7:
+        if (device_->tensor_count() > 0) device_->free(choices_.below(device_->tensor_count()));
+        break;
+      case 8: switch_device(); break;
+      default: device_->close_everything(); break;
+    }
+    return true;
+  }
+
+  // Two of each chip. All hand out the same addresses and generations, so a seal of one may differ
+  // from a seal of another in a single field.
+  void switch_device() {
+    const std::size_t chips = architectures().size();
+    const std::uint32_t number = choices_.below(2 * chips);
+    const DeviceId id{static_cast<std::uint32_t>(number / chips)};
+    device_ =
+        &devices_.try_emplace(number, *architectures()[number % chips], id, tally_).first->second;
+  }
+
+  std::size_t some_slot() {
+    const std::size_t slots = device_->slot_count();
+    return choices_.percent(25) ? choices_.below(slots) : slots - 1;
+  }
+
+  void seal_for(const Sample& sample) {
+    SlotCapacity capacity = device_->needs_of(sample);
+    const std::array sizes{&capacity.packet_bytes, &capacity.heap_bytes, &capacity.state_bytes};
+    const std::size_t fit = choices_.weighted({3, 3, 2});
+    if (fit != 0) {
+      const std::uint64_t* tight = fit == 2 ? choices_.pick(sizes) : nullptr;
+      const std::uint32_t slack = choices_.below(256);
+      for (std::uint64_t* size : sizes)
+        *size = size == tight && *size > 0 ? *size - 1 : *size + slack;
+    }
+    if (const std::optional<SlotIdentity> seal = device_->seal(capacity)) {
+      history_.seals.push_back(*seal);
+      history_.regions.insert(history_.regions.end(), {seal->packet, seal->heap, seal->state});
+    }
+  }
+
+  // Gives each tensor an allocation of its own, or packs them all into one with room to move.
+  std::optional<std::vector<Region>> allocate_for(const Sample& sample) {
+    constexpr std::uint64_t kPitch = 24;
+    std::optional<Region> shared;
+    if (choices_.percent(50)) shared = allocate(kPitch * (sample.arguments + 1));
+    std::vector<Region> regions;
+    for (std::uint32_t index = 0; index < sample.arguments; ++index) {
+      const std::uint64_t bytes = props::byte_count(sample.program.tensors[index]);
+      const std::optional<Region> region =
+          shared ? Region{shared->base + kPitch * index, bytes} : allocate(bytes);
+      if (!region) return std::nullopt;
+      regions.push_back(*region);
+    }
+    return regions;
+  }
+
+  std::optional<Region> allocate(std::uint64_t bytes) {
+    const std::optional<Region> region = device_->allocate(bytes);
+    if (region) history_.regions.push_back(*region);
+    return region;
+  }
+
+  void bind_and_load() {
+    const Sample& sample = choices_.pick(samples_);
+    if (device_->slot_count() == 0 || choices_.percent(50)) seal_for(sample);
+    if (device_->slot_count() == 0) return;
+    std::optional<std::vector<Region>> tensors = allocate_for(sample);
+    if (!tensors) return;
+    const std::size_t slot = some_slot();
+    latest_ = Launch{&sample, device_->seal_of(slot), std::move(*tensors)};
+    device_->load(slot, *latest_, std::nullopt);
+  }
+
+  void load_tampered() {
+    if (!latest_ || device_->slot_count() == 0) {
+      bind_and_load();
+      return;
+    }
+    Launch launch = *latest_;
+    for (std::uint32_t count = choices_.percent(25) ? 2 : 1; count > 0; --count) {
+      tamper(launch, history_, choices_);
+    }
+    device_->load(some_slot(), launch, std::nullopt);
+  }
+
+  // By now its slot may be closed, or its device not the current one.
+  void load_again() {
+    if (!latest_ || device_->slot_count() == 0) return;
+    std::optional<std::size_t> flipped_bit;
+    if (choices_.percent(50)) flipped_bit = choices_.below(1 << 16);
+    device_->load(some_slot(), *latest_, flipped_bit);
+  }
+
+  void execute() {
+    if (device_->slot_count() == 0) return;
+    RunOptions options{.seed = choices_.below(4)};
+    if (choices_.percent(25)) options.poison = options.seed;
+    if (choices_.percent(25)) options.aicpu_threads = 2;
+    if (choices_.percent(10)) options.kernel_timeout = std::chrono::nanoseconds(1);
+    device_->execute(some_slot(), options);
+  }
+
+  std::span<const Sample> samples_;
+  props::Choices choices_;
+  Tally* tally_;
+  std::map<std::uint32_t, CheckedDevice> devices_;
+  CheckedDevice* device_ = nullptr;
+  History history_;
+  // The latest launch as it was bound, before any tampering.
+  std::optional<Launch> latest_;
+};
+
+}  // namespace
+
+Complaint SlotTarget::examine(Input input, Tally* tally) const {
+  return Session(samples_, input, tally).run();
+}
+
+}  // namespace lockstep::fuzz

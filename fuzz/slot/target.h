@@ -1,0 +1,19 @@
+#pragma once
+
+#include "fuzz/slot/checked_device.h"
+
+namespace lockstep::fuzz {
+
+// Takes its input as choices among operations on new devices of each chip: seal, allocate, bind,
+// tamper, load, execute, free and close. Claims that each succeeds or is refused as the model
+// predicts, and leaves the bytes that it predicts. Any thread may call.
+class SlotTarget {
+ public:
+  // Adds the outcomes to `tally`, if there is one.
+  [[nodiscard]] Complaint examine(Input input, Tally* tally = nullptr) const;
+
+ private:
+  std::vector<Sample> samples_ = make_samples();
+};
+
+}  // namespace lockstep::fuzz
