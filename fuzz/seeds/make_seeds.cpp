@@ -1,7 +1,7 @@
 // Usage: make_seeds DIRECTORY [PROGRAM...]
 //
 // Writes candidate seeds for each target into DIRECTORY/NAME/, the same on every machine. The given
-// program files join the generated ones. docs/fuzzing.md shows how to minimise them into corpus/.
+// program files join the generated ones. fuzz/README.md shows how to minimise them into corpus/.
 #include <fmt/core.h>
 
 #include "fuzz/packet/target.h"
@@ -69,7 +69,7 @@ Status make_seeds(const fs::path& directory, std::span<char*> program_files) {
   Random random(1);
   for (std::uint32_t number = 0; number < kCandidates; ++number) {
     const std::string name = fmt::format("generated-{}", number);
-    const std::vector<std::uint8_t> operations = random_bytes(random, 16 + 2 * number);
+    const std::vector<std::uint8_t> operations = random_bytes(random, 32 + 3 * number);
     LOCKSTEP_TRY(writer.write("slot", name, std::as_bytes(std::span(operations))));
     const std::vector<std::uint8_t> choices = random_bytes(random, 128 + 16 * number);
     LOCKSTEP_TRY(writer.write("program", name, std::as_bytes(std::span(choices))));

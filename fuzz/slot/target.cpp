@@ -34,7 +34,7 @@ class Session {
  private:
   // False at the end of the input.
   bool operate() {
-    switch (choices_.weighted({1, 24, 40, 6, 24, 8, 5, 5, 6, 2})) {
+    switch (choices_.weighted({1, 24, 40, 6, 24, 8, 5, 12, 6, 2})) {
       case 0: return false;
       case 1: bind_and_load(); break;
       case 2: load_tampered(); break;
@@ -45,7 +45,7 @@ class Session {
         if (device_->slot_count() > 0) device_->close(some_slot());
         break;
       case 7:
-        if (device_->tensor_count() > 0) device_->free(choices_.below(device_->tensor_count()));
+        if (device_->tensor_count() > 0) device_->free(mostly_newest(device_->tensor_count()));
         break;
       case 8: switch_device(); break;
       default: device_->close_everything(); break;
@@ -63,10 +63,10 @@ class Session {
         &devices_.try_emplace(number, *architectures()[number % chips], id, tally_).first->second;
   }
 
-  std::size_t some_slot() {
-    const std::size_t slots = device_->slot_count();
-    return choices_.percent(25) ? choices_.below(slots) : slots - 1;
+  std::size_t mostly_newest(std::size_t count) {
+    return choices_.percent(25) ? choices_.below(count) : count - 1;
   }
+  std::size_t some_slot() { return mostly_newest(device_->slot_count()); }
 
   void seal_for(const Sample& sample) {
     SlotCapacity capacity = device_->needs_of(sample);
