@@ -146,6 +146,8 @@ class ThreadedExecutor::Pool {
     std::optional<CoreId> core = env_.cores.pop();
     if (!core) return false;
     for (std::uint64_t now_ns = env_.now_ns(); core; core = env_.cores.pop()) {
+      // The last kernel's end may be before this one's producer ended on another thread.
+      if (!machine_.run().traces.empty()) now_ns = env_.now_ns();
       now_ns = run_core(*core, now_ns);
     }
     return true;
