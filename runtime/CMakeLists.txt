@@ -13,6 +13,10 @@ lockstep_library(runtime
   SOURCES ${sources}
   PUBLIC lockstep::arch
   PRIVATE fmt::fmt Eigen3::Eigen PkgConfig::XXHash Threads::Threads)
+
+# This one replaces operator new, which would hide mismatched deletes from ASan in the others.
+list(FILTER tests EXCLUDE REGEX "/allocation_test\\.cpp$")
+lockstep_test(allocation_test SOURCES worker/allocation_test.cpp LIBRARIES lockstep::runtime)
 lockstep_test(runtime_test SOURCES ${tests} LIBRARIES lockstep::runtime)
 
 if(LOCKSTEP_BENCHMARKS)
