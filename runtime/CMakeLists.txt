@@ -13,6 +13,10 @@ lockstep_library(runtime
   SOURCES ${sources}
   PUBLIC lockstep::arch
   PRIVATE fmt::fmt Eigen3::Eigen PkgConfig::XXHash Threads::Threads)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 imagines an overlapping memcpy in `"text" + std::string`.
+  target_compile_options(lockstep_runtime PRIVATE -Wno-restrict)
+endif()
 
 # This one replaces operator new, which would hide mismatched deletes from ASan in the others.
 list(FILTER tests EXCLUDE REGEX "/allocation_test\\.cpp$")
