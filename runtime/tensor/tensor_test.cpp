@@ -105,9 +105,9 @@ Tensor dense(const Shape& shape) {
 // In row-major order.
 std::vector<std::uint64_t> offsets(const Tensor& view) {
   EXPECT_THAT(view.status(), Succeeds());
-  std::vector<std::uint64_t> result;
-  for (std::uint32_t position = 0; position < view.layout().elements(); ++position) {
-    result.push_back(view.offset() + view.layout().offset_of(position));
+  std::vector<std::uint64_t> result(view.layout().elements());
+  for (std::size_t position = 0; position < result.size(); ++position) {
+    result[position] = view.offset() + view.layout().offset_of(position);
   }
   return result;
 }

@@ -19,6 +19,7 @@ std::string outcome_of(const Result<T>& result) {
   return result ? "success" : to_string(result.error());
 }
 
+// NOLINTBEGIN(readability-identifier-naming): matchers are named as GoogleMock's own are.
 MATCHER(Succeeds, "") {
   *result_listener << outcome_of(arg);
   return arg.has_value();
@@ -33,6 +34,7 @@ MATCHER_P2(Fails, code, phrase, "fails as " + std::string(name_of(code)) + " wit
   *result_listener << outcome_of(arg);
   return !arg && arg.error().code == code && arg.error().message.contains(phrase);
 }
+// NOLINTEND(readability-identifier-naming)
 
 // The built-in kernels, and one that takes any arguments on any core and does nothing.
 struct TestKernels : Builtins {
