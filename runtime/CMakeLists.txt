@@ -1,18 +1,14 @@
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(XXHash REQUIRED IMPORTED_TARGET libxxhash)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/runtime/bench/")
-set(tests ${sources})
-list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
-list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
-
+lockstep_glob(sources tests base build device execute graph infer kernel packet schedule tensor worker)
 lockstep_library(runtime
   SOURCES ${sources}
   PUBLIC lockstep::arch
-  PRIVATE fmt::fmt Eigen3::Eigen PkgConfig::XXHash Threads::Threads)
+  PRIVATE Boost::context fmt::fmt Eigen3::Eigen PkgConfig::XXHash Threads::Threads)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 imagines an overlapping memcpy in `"text" + std::string`.
   target_compile_options(lockstep_runtime PRIVATE -Wno-restrict)

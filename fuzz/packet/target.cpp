@@ -80,7 +80,9 @@ void PacketTarget::add_budgeted_kernels(Device& device) {
       work_left_ -= work;
       builtin->function(context);
     };
-    certain(device.kernels().add({builtin->name, builtin->core, budgeted, builtin->signature}));
+    KernelSpec spec = *builtin;
+    spec.function = budgeted;
+    certain(device.kernels().add(std::move(spec)));
   }
 }
 
@@ -117,7 +119,7 @@ Complaint PacketTarget::launch(const Arch& arch, Packet& packet) {
   }
   Slot& slot = resources->slot;
   certain(packet.bind(slot.identity(), resources->regions));
-  if (std::ranges::count(checked.kernels(), nullptr) > 0) {
+  if (std::ranges::count(checked.linkage().kernels.values(), nullptr) > 0) {
     fate_ = Fate::kUnknownKernel;
     return check_refused(device, slot, packet);
   }

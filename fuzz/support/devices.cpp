@@ -17,7 +17,7 @@ KernelTable builtin_kernels() {
 
 Result<Packet> packet_of(const props::Program& program, const KernelTable& kernels) {
   props::LoweredProgram lowered(program, kernels);
-  Builder builder(kernels);
+  Builder builder(*architectures().front(), kernels);
   Result<const HostBuild*> build =
       builder.build(props::declarations_of(program), lowered.orchestration());
   LOCKSTEP_TRY(build);

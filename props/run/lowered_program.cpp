@@ -16,7 +16,7 @@ Error unknown_kernel(std::uint32_t number, const KernelTask& task, const std::st
   }
   return {ErrorCode::kInvalidProgram,
           fmt::format("{}: there is no kernel {}; use one of {}",
-                      describe_task(number, "", {.name = task.name}), in_quotes(name), known)};
+                      describe_task(Level::kTask, number, "", {.name = task.name}), in_quotes(name), known)};
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ std::string_view name_of(ErrorCode code) {
     case ErrorCode::kUninitializedRead: return "uninitialized-read";
     case ErrorCode::kUnwrittenOutput: return "unwritten-output";
     case ErrorCode::kWriteToInput: return "write-to-input";
+    case ErrorCode::kSyncStartTooWide: return "sync-start-too-wide";
+    case ErrorCode::kHostElementAccess: return "host-element-access";
     case ErrorCode::kInvalidPacket: return "invalid-packet";
     case ErrorCode::kOutOfMemory: return "out-of-memory";
     case ErrorCode::kKernelFailed: return "kernel-failed";

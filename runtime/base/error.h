@@ -19,6 +19,8 @@ enum class ErrorCode : std::uint8_t {
   kUninitializedRead,
   kUnwrittenOutput,
   kWriteToInput,
+  kSyncStartTooWide,
+  kHostElementAccess,
   kInvalidPacket,
   kOutOfMemory,
   kKernelFailed,

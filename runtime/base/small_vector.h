@@ -23,6 +23,19 @@ class SmallVector {
     ++size_;
   }
 
+  void clear() {
+    size_ = 0;
+    spilled_.clear();
+  }
+  void assign(std::span<const T> values) {
+    clear();
+    for (const T& value : values) push_back(value);
+  }
+
+  [[nodiscard]] T& back() {
+    return size_ <= kInline ? storage_.values[size_ - 1] : spilled_.back();
+  }
+  [[nodiscard]] const T& operator[](std::size_t index) const { return values()[index]; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::span<const T> values() const {
     return {size_ <= kInline ? &storage_.values[0] : spilled_.data(), size_};

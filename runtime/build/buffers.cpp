@@ -13,6 +13,8 @@ void Buffers::clear() {
   states_.clear();
   scopes_.assign(1, {.parent = 0, .open = true});
   scope_ = 0;
+  boundary_buffers_ = 0;
+  boundary_events_.clear();
   // Each builder counts from its own start, so that other builders' tensors are told apart too.
   const std::uint64_t start = Random(std::bit_cast<std::uintptr_t>(this)).next();
   build_ = BuildId{static_cast<std::uint32_t>(start + ++builds_) << 1 | 1};
@@ -60,6 +62,19 @@ Status Buffers::add_argument(const RunTensor& argument) {
   return {};
 }
 
+void Buffers::add_boundary(DType dtype, std::uint32_t elements) {
+  invariant(add("", dtype, {elements}, Direction::kInOut).has_value(), "part of a buffer is a buffer");
+  boundary_buffers_ = ++image_.argument_count;
+  track_last(false);
+}
+
+bool Buffers::note_boundary_event(const ArgRecord& view, Access access) {
+  if (view.buffer >= boundary_buffers_) return false;
+  boundary_events_.push_back(ArgRecord::of(view.buffer, view.offset, view.layout(), access));
+  written_.write(view);
+  return true;
+}
+
 Result<Tensor> Buffers::add_temporary(const NewTensor& request) {
   LOCKSTEP_TRY(add(request.name, request.dtype, request.shape, Direction::kTemp));
   track_last(request.initial_value.has_value());
@@ -86,8 +101,8 @@ Result<Tensor> Buffers::add_temporary(const NewTensor& request) {
   return whole(buffer);
 }
 
-std::uint32_t Buffers::open_scope() {
-  scopes_.push_back({.parent = scope_, .open = true});
+std::uint32_t Buffers::open_scope(bool manual) {
+  scopes_.push_back({.parent = scope_, .open = true, .manual = manual});
   scope_ = size32(scopes_) - 1;
   return scope_;
 }
@@ -110,7 +125,7 @@ Error Buffers::why_unusable(const Tensor& view) const {
   if (view.build() != build_ || index_of(view) >= states_.size()) {
     return {
         ErrorCode::kInvalidProgram,
-        "is not a tensor of this run; take tensors from the orchestration that submits the task"};
+        "is not a tensor of this run or graph body; take tensors from whatever submits the task"};
   }
   const std::string name = image_.view().buffer_name(index_of(view));
   if (const Status status = view.status(); !status) {

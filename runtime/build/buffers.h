@@ -23,13 +23,22 @@ class Buffers {
 
   // All arguments come before the first temporary.
   [[nodiscard]] Status add_argument(const RunTensor& argument);
+  // In a graph body: a stretch of a caller's buffer. What the body needs written there and what it
+  // writes are not judged, but noted in boundary_events().
+  void add_boundary(DType dtype, std::uint32_t elements);
   [[nodiscard]] Result<Tensor> add_temporary(const NewTensor& request);
   [[nodiscard]] Tensor whole(std::uint32_t buffer) const {
     return {build_, BufferId{buffer}, states_[buffer].layout};
   }
 
-  std::uint32_t open_scope();
+  [[nodiscard]] BuildId build() const { return build_; }
+
+  std::uint32_t open_scope(bool manual);
   void close_scope(std::uint32_t scope);
+  [[nodiscard]] bool in_manual_scope() const { return scopes_[scope_].manual; }
+
+  // The task that allocated a buffer, as an index into the image's, or kNoIndex.
+  [[nodiscard]] std::uint32_t& creator(std::uint32_t buffer) { return states_[buffer].creator; }
 
   // Whether the view is sound, of this build and in scope.
   [[nodiscard]] bool is_usable(const Tensor& view) const {
@@ -47,13 +56,28 @@ class Buffers {
     return ArgRecord::of(index_of(view), offset, recent, access);
   }
 
-  [[nodiscard]] bool can_read(const ArgRecord& view) { return !written_.gap_in(view); }
+  [[nodiscard]] bool can_read(const ArgRecord& view) {
+    return !written_.gap_in(view) || note_boundary_event(view, Access::kRead);
+  }
   [[nodiscard]] Error why_unreadable(const ArgRecord& view);
   [[nodiscard]] bool can_write(const ArgRecord& view) const {
     return image_.buffers[view.buffer].direction != Direction::kIn;
   }
   [[nodiscard]] Error why_unwritable(const ArgRecord& view) const;
-  void mark_written(const ArgRecord& view) { written_.write(view); }
+  void mark_written(const ArgRecord& view) {
+    if (view.buffer < boundary_buffers_ && written_.gap_in(view))
+      note_boundary_event(view, Access::kWrite);
+    else
+      written_.write(view);
+  }
+  [[nodiscard]] bool is_all_written(std::uint32_t buffer) const {
+    return written_.is_complete(buffer);
+  }
+  // In order: reads of boundary elements that the body had not written, and first writes of them.
+  [[nodiscard]] std::span<const ArgRecord> boundary_events() const { return boundary_events_; }
+  // For messages: `element [1, 2] of "c"`, or `6 elements of "c", the first at [0, 0]`.
+  [[nodiscard]] std::string describe_elements(std::uint32_t buffer, std::uint64_t count,
+                                              std::uint32_t first) const;
 
   // Whether tasks have written all of each OUT tensor.
   [[nodiscard]] Status check_outputs() const;
@@ -63,10 +87,12 @@ class Buffers {
     Layout layout;
     std::uint32_t scope;
     std::uint32_t recent_layout = kNoIndex;
+    std::uint32_t creator = kNoIndex;
   };
   struct ScopeState {
     std::uint32_t parent;
     bool open;
+    bool manual;
   };
 
   [[nodiscard]] static std::uint32_t index_of(const Tensor& view) {
@@ -75,8 +101,8 @@ class Buffers {
   [[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
                            Direction direction);
   void track_last(bool written);
-  [[nodiscard]] std::string describe_elements(std::uint32_t buffer, std::uint64_t count,
-                                              std::uint32_t first) const;
+  // False for a buffer that is not a boundary's.
+  bool note_boundary_event(const ArgRecord& view, Access access);
 
   OwnedImage& image_;
   ViewTable& layouts_;
@@ -85,6 +111,8 @@ class Buffers {
   std::vector<State> states_;
   std::vector<ScopeState> scopes_;
   std::uint32_t scope_ = 0;
+  std::uint32_t boundary_buffers_ = 0;
+  std::vector<ArgRecord> boundary_events_;
   std::uint32_t builds_ = 0;
   BuildId build_{};
 };

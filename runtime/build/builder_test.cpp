@@ -133,7 +133,7 @@ TEST_F(Building, EndsATemporaryWithItsOwnScopeAndNoOther) {
 TEST_F(Building, RefusesTensorsOfAnotherRunOrBuilder) {
   Tensor earlier;
   Tensor foreign;
-  Builder other(table_);
+  Builder other(builder_.arch(), table_);
   ASSERT_THAT(build([&](Orchestration&) { earlier = in_; }), Succeeds());
   std::ignore = other.build(args_, [&](Orchestration& graph) { foreign = graph.tensor("in"); });
   for (const Tensor& tensor : {earlier, foreign, Tensor()}) {
@@ -153,7 +153,7 @@ TEST_F(Building, KeepsTheFirstMistakeAndRecovers) {
   EXPECT_THAT(built, Fails(kWriteToInput, "task 0"));
   EXPECT_THROW(std::ignore = build([](Orchestration&) { throw std::logic_error("user's"); }),
                std::logic_error);
-  EXPECT_EQ(build([](Orchestration&) {}).value()->submitted(), 1U);
+  EXPECT_EQ(build([](Orchestration&) {}).value()->labels.size(), 1U);
 }
 
 TEST_F(Building, RefusesWhatTheRunDoesNotHave) {
@@ -168,7 +168,7 @@ TEST_F(Building, RefusesWhatTheRunDoesNotHave) {
               }),
               Fails(kInvalidProgram, "output 0 is asked of a task that allocates 0"));
   EXPECT_THAT(build_task([](TaskArgs& task) { task.after(TaskId{0}); }),
-              Fails(kInvalidProgram, "waits for an id that no earlier task of this run has"));
+              Fails(kInvalidProgram, "waits for an id that no earlier task of this run"));
   EXPECT_THAT(builder_.build(args_, nullptr), Fails(kInvalidArgument, "orchestration is empty"));
   args_.add(declared("in", Direction::kIn, {1}));
   EXPECT_THAT(build([](Orchestration&) {}), Fails(kInvalidArgument, "2 of the run's have that"));
@@ -194,7 +194,7 @@ TEST_F(Building, HoldsTasksToTheirKernelsSignatures) {
               Fails(kInvalidProgram, R"("copy" takes 2 tensors and 0 scalars, not 1 and 0)"));
   EXPECT_THAT(copy([&](TaskArgs& task) { task.add_input(in_, io_); }),
               Fails(kInvalidProgram, R"(argument 1 was added with add_input, but "copy" uses it )"
-                                     "as an output; use add_output"));
+                                     "as its output; use add_output"));
   EXPECT_THAT(copy([&](TaskArgs& task) { task.add_input(in_).add_output(io_.select(0, 0)); }),
               Fails(kInvalidProgram, R"(one shape; it was given "in" f32[4, 4], "io" f32[4])"));
   EXPECT_THAT(copy([&](TaskArgs& task) { task.add_input(io_).add_output(io_); }), Succeeds());

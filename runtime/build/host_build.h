@@ -1,44 +1,26 @@
 #pragma once
 
-#include <source_location>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <map>
+#include <memory>
 
-#include "runtime/packet/image.h"
 #include "runtime/packet/task_label.h"
 
 namespace lockstep {
 
-// The result of running an orchestration: its image, and a label for each submitted task.
-class HostBuild {
- public:
+struct Definition;
+
+// The result of running an orchestration.
+struct HostBuild {
   OwnedImage image;
+  TaskLabels labels;
+  // Those in the image. They outlive their place in the cache.
+  std::map<DefinitionId, std::shared_ptr<const Definition>> definitions;
+  // Graph calls, at any depth, that ran their body, and that found a Definition.
+  std::uint32_t records = 0;
+  std::uint32_t hits = 0;
 
-  void clear();
-  void add_label(const TaskLabel& label) {
-    if (!label.name.empty()) add_name(label.name);
-    sites_.push_back(label.site);
-  }
-
-  // Joins are not counted.
-  [[nodiscard]] std::uint32_t submitted() const { return size32(sites_); }
-  // By submission number. The name is valid until the build changes.
-  [[nodiscard]] TaskLabel label(std::uint32_t number) const;
-  // For a message, by index in the image.
-  [[nodiscard]] std::string describe(std::uint32_t task) const;
-
- private:
-  struct Name {
-    std::uint32_t number;
-    std::size_t end;
-  };
-
-  void add_name(std::string_view name);
-
-  std::vector<std::source_location> sites_;
-  std::vector<Name> names_;
-  std::string name_text_;
+  // As a LabelSource.
+  [[nodiscard]] const TaskLabels* labels_of(const DefinitionHeader* definition) const;
 };
 
 }  // namespace lockstep

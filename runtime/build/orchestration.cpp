@@ -7,25 +7,87 @@
 #include "runtime/build/builder.h"
 
 namespace lockstep {
+namespace {
+
+Error no_such(ErrorCode code, std::string_view asker, std::string_view what, std::size_t index,
+              std::string_view giver, std::size_t count) {
+  return {code, fmt::format("{} asks for {} {}, but {} has {}", asker, what, index, giver, count)};
+}
+
+}  // namespace
 
 Tensor Submitted::output(std::uint32_t index) const {
-  if (index < outputs_) return builder_->buffers().whole(first_output_ + index);
-  builder_->refuse(
+  if (index < outputs_) return recorder_->buffers().whole(first_output_ + index);
+  recorder_->refuse(
       {ErrorCode::kInvalidProgram,
        fmt::format("output {} is asked of a task that allocates {}", index, outputs_)});
   return {};
 }
 
-Scope::Scope(Builder& builder) : builder_(builder), id_(builder.buffers().open_scope()) {}
+Scope::Scope(Recorder& recorder, bool manual) : recorder_(recorder) {
+  if (!manual && recorder.buffers().in_manual_scope()) {
+    recorder.refuse(
+        {ErrorCode::kInvalidProgram,
+         "a scope that infers dependencies opens inside a manual one; make it manual too"});
+  }
+  id_ = recorder.buffers().open_scope(manual);
+}
 
-Scope::~Scope() { builder_.buffers().close_scope(id_); }
+Scope::~Scope() { recorder_.buffers().close_scope(id_); }
+
+Tensor Submitter::allocate(const NewTensor& request) {
+  if (failed()) return {};
+  Result<Tensor> tensor = recorder_.buffers().add_temporary(request);
+  if (!tensor) refuse(std::move(tensor).error());
+  return tensor.value_or(Tensor());
+}
+
+Submitted Submitter::submit(KernelId kernel, const TaskArgs& args, Site site) {
+  const KernelSpec* spec = builder_.kernels().spec(kernel);
+  const Lane lane = spec != nullptr && spec->core == CoreType::kAic ? Lane::kAic : Lane::kAiv0;
+  return recorder_.submit(
+      {TaskKind::kKernel, {kernel, kernel, kernel}, 1U << static_cast<std::uint32_t>(lane)}, args,
+      site);
+}
+
+Submitted Submitter::submit(const MixKernels& kernels, const TaskArgs& args, Site site) {
+  Work work{TaskKind::kKernel};
+  std::uint32_t lane = 0;
+  for (const std::optional<KernelId>* kernel : {&kernels.aic, &kernels.aiv0, &kernels.aiv1}) {
+    if (kernel->has_value()) work.lane_mask |= 1U << lane;
+    work.kernels[lane++] = kernel->value_or(KernelId::kNone);
+  }
+  return recorder_.submit(work, args, site);
+}
+
+Submitted Submitter::submit_dummy(const TaskArgs& args, Site site) {
+  return recorder_.submit({TaskKind::kDummy}, args, site);
+}
+
+Submitted Submitter::submit_allocation(const TaskArgs& args, Site site) {
+  return recorder_.submit({TaskKind::kAllocation}, args, site);
+}
+
+Submitted Submitter::submit_graph(const GraphIdentity& identity,
+                                  const std::function<void(GraphBody&)>& body, CallArgs call) {
+  return builder_.graphs().submit(recorder_, {identity, body, call.args, call.site});
+}
+
+std::optional<TaskId> Submitter::creator_of(const Tensor& tensor) const {
+  return recorder_.creator_of(tensor);
+}
+
+std::uint32_t Submitter::cluster_count() const { return builder_.arch().clusters; }
+
+void Submitter::refuse(Error error) { recorder_.refuse(std::move(error)); }
+
+bool Submitter::failed() const { return recorder_.failed(); }
 
 Tensor Orchestration::tensor(std::size_t index) {
   const std::size_t count = builder_.run_args().tensors().size();
-  if (failed()) return {};
-  if (index < count) return builder_.buffers().whole(static_cast<std::uint32_t>(index));
-  refuse({ErrorCode::kInvalidArgument,
-          fmt::format("the orchestration asks for tensor {}, but the run has {}", index, count)});
+  if (index < count) return recorder_.buffers().whole(static_cast<std::uint32_t>(index));
+  refuse(
+      no_such(ErrorCode::kInvalidArgument, "the orchestration", "tensor", index, "the run", count));
   return {};
 }
 
@@ -44,38 +106,42 @@ Tensor Orchestration::tensor(std::string_view name) {
 Scalar Orchestration::scalar(std::size_t index) {
   const std::span<const Scalar> scalars = builder_.run_args().scalars();
   if (index < scalars.size()) return scalars[index];
-  refuse({ErrorCode::kInvalidArgument,
-          fmt::format("the orchestration asks for scalar {}, but the run has {}", index,
-                      scalars.size())});
+  refuse(no_such(ErrorCode::kInvalidArgument, "the orchestration", "scalar", index, "the run",
+                 scalars.size()));
   return {};
 }
 
-Tensor Orchestration::allocate(const NewTensor& request) {
+Scalar Orchestration::get(const Tensor& element) {
   if (failed()) return {};
-  Result<Tensor> tensor = builder_.buffers().add_temporary(request);
-  if (!tensor) refuse(std::move(tensor).error());
-  return tensor.value_or(Tensor());
+  Result<Scalar> value = builder_.elements().get(element);
+  if (!value) refuse({value.error().code, "the orchestration's get " + value.error().message});
+  return value.value_or(Scalar());
 }
 
-Submitted Orchestration::submit(KernelId kernel, const TaskArgs& args, Site site) {
-  const KernelSpec* spec = builder_.kernels().spec(kernel);
-  const Lane lane = spec != nullptr && spec->core == CoreType::kAic ? Lane::kAic : Lane::kAiv0;
-  return builder_.submit({{kernel, kernel, kernel}, 1U << static_cast<std::uint32_t>(lane)}, args,
-                         site);
+void Orchestration::set(const Tensor& element, Scalar value) {
+  if (failed()) return;
+  const Status status = builder_.elements().set(element, value);
+  if (!status) refuse({status.error().code, "the orchestration's set " + status.error().message});
 }
 
-Submitted Orchestration::submit(const MixKernels& kernels, const TaskArgs& args, Site site) {
-  Builder::Lanes lanes{};
-  std::uint32_t lane = 0;
-  for (const std::optional<KernelId>& kernel : {kernels.aic, kernels.aiv0, kernels.aiv1}) {
-    if (kernel) lanes.mask |= 1U << lane;
-    lanes.kernels[lane++] = kernel.value_or(KernelId::kNone);
-  }
-  return builder_.submit(lanes, args, site);
+void Orchestration::refuse_conversion(Scalar value) {
+  refuse({ErrorCode::kInvalidProgram,
+          fmt::format("the orchestration reads {} as an integer type that cannot hold it",
+                      to_string(value))});
 }
 
-void Orchestration::refuse(Error error) { builder_.refuse(std::move(error)); }
+Tensor GraphBody::tensor(std::size_t index) {
+  if (index < tensors_.size()) return tensors_[index];
+  refuse(no_such(ErrorCode::kInvalidProgram, "the body", "tensor", index, "the call",
+                 tensors_.size()));
+  return {};
+}
 
-bool Orchestration::failed() const { return builder_.failed(); }
+TaskScalar GraphBody::scalar(std::size_t index) {
+  if (index < scalars_.size()) return scalars_[index];
+  refuse(no_such(ErrorCode::kInvalidProgram, "the body", "scalar", index, "the call",
+                 scalars_.size()));
+  return 0;
+}
 
 }  // namespace lockstep

@@ -13,7 +13,25 @@
 namespace lockstep {
 
 // Means something only in the orchestration that gave it out.
-enum class TaskId : std::uint32_t { kNone = kNoIndex };
+enum class TaskId : std::uint64_t { kNone };
+
+// A scalar for a task: a number, or one of a graph's boundary scalars. Those can only be passed on.
+// Nothing can be computed from one, so no value can go stale in a Definition.
+class TaskScalar {
+ public:
+  template <std::convertible_to<Scalar> Number>
+  TaskScalar(Number value) : value_(value) {}  // NOLINT(google-explicit-constructor): it is one.
+
+ private:
+  friend class Recorder;
+  TaskScalar(Scalar value, BuildId owner, std::uint32_t index)
+      : value_(value), owner_(owner), index_(index) {}
+
+  // For a boundary scalar, its value in the call that is being recorded.
+  Scalar value_;
+  BuildId owner_{};
+  std::uint32_t index_ = 0;
+};
 
 // A request for a dense tensor from the runtime's heap.
 struct NewTensor {
@@ -32,10 +50,23 @@ struct NewTensor {
 class TaskArgs {
  public:
   struct TensorArg {
+    enum class Form : std::uint8_t {
+      kView,
+      // Stands for the next of new_tensors().
+      kNew,
+      // Its access is whatever a graph's body does with it.
+      kDerived,
+    };
+
     Tensor tensor;
     Access access;
-    // Stands for the next of new_tensors().
-    bool is_new;
+    Form form = Form::kView;
+    bool no_dep = false;
+  };
+  struct Predicate {
+    Tensor element;
+    Comparison comparison;
+    TaskScalar constant;
   };
 
   // Spelled out, so that `TaskArgs()` does not zero the inline storage.
@@ -53,24 +84,56 @@ class TaskArgs {
   TaskArgs& add_inout(const std::same_as<Tensor> auto&... views) {
     return (add(views, Access::kReadWrite), ...);
   }
+  // The task only adds to these views, through Reduction, so it need not wait for others that do.
+  TaskArgs& add_reduction(const std::same_as<Tensor> auto&... views) {
+    return (add(views, Access::kReduce), ...);
+  }
+  // For a graph call: the accesses are derived from its body.
+  TaskArgs& add_tensors(const std::same_as<Tensor> auto&... views) {
+    (tensors_.push_back({views, Access::kRead, TensorArg::Form::kDerived}), ...);
+    return *this;
+  }
   // An output that the runtime allocates; see Submitted::output().
   TaskArgs& add_output(const NewTensor& request) {
-    tensors_.push_back({{}, Access::kWrite, true});
+    tensors_.push_back({{}, Access::kWrite, TensorArg::Form::kNew});
     new_tensors_.push_back(request);
     return *this;
   }
   TaskArgs& add(const Tensor& view, Access access) {
-    tensors_.push_back({view, access, false});
+    tensors_.push_back({view, access});
     return *this;
   }
-  TaskArgs& add_scalar(const std::convertible_to<Scalar> auto&... values) {
-    (scalars_.push_back(Scalar(values)), ...);
+  // For the tensor added last, the task waits for nothing but the task that allocated it. Later
+  // tasks still wait for this one.
+  TaskArgs& no_dep() {
+    if (tensors_.size() != 0) tensors_.back().no_dep = true;
+    return *this;
+  }
+  TaskArgs& add_scalar(const std::convertible_to<TaskScalar> auto&... values) {
+    (scalars_.push_back(TaskScalar(values)), ...);
     return *this;
   }
 
   // Waits for an earlier task, besides those that inference finds.
   TaskArgs& after(TaskId task) {
     after_.push_back(task);
+    return *this;
+  }
+  TaskArgs& after(std::span<const TaskId> tasks) {
+    for (const TaskId task : tasks) after(task);
+    return *this;
+  }
+  TaskArgs& after(std::optional<TaskId> task) { return task ? after(*task) : *this; }
+  // The task runs only if this holds once its producers are done. The element counts as a read, and
+  // the task's writes do not count as initialising.
+  TaskArgs& only_if(const Tensor& element, Comparison comparison, TaskScalar constant) {
+    predicate_.reset();
+    if (comparison != Comparison::kAlways) predicate_ = Predicate{element, comparison, constant};
+    return *this;
+  }
+  // All blocks get their cores before any starts, so they may meet at a barrier.
+  TaskArgs& sync_start(bool together = true) {
+    sync_start_ = together;
     return *this;
   }
   // Runs the kernels once per block. Blocks beyond the device's width go out in waves.
@@ -86,16 +149,20 @@ class TaskArgs {
 
   [[nodiscard]] std::span<const TensorArg> tensors() const { return tensors_.values(); }
   [[nodiscard]] std::span<const NewTensor> new_tensors() const { return new_tensors_.values(); }
-  [[nodiscard]] std::span<const Scalar> scalars() const { return scalars_.values(); }
+  [[nodiscard]] std::span<const TaskScalar> scalars() const { return scalars_.values(); }
   [[nodiscard]] std::span<const TaskId> after() const { return after_.values(); }
+  [[nodiscard]] const Predicate* predicate() const { return predicate_ ? &*predicate_ : nullptr; }
+  [[nodiscard]] bool starts_in_sync() const { return sync_start_; }
   [[nodiscard]] std::int64_t blocks() const { return blocks_; }
   [[nodiscard]] std::string_view name() const { return name_; }
 
  private:
   SmallVector<TensorArg, kMaxTaskTensors> tensors_;
   SmallVector<NewTensor, 8> new_tensors_;
-  SmallVector<Scalar, kMaxTaskScalars> scalars_;
+  SmallVector<TaskScalar, kMaxTaskScalars> scalars_;
   SmallVector<TaskId, 32> after_;
+  std::optional<Predicate> predicate_;
+  bool sync_start_ = false;
   std::int64_t blocks_ = 1;
   std::string_view name_;
 };

@@ -35,11 +35,14 @@ Status Device::check(const RunOptions& options) const {
   return {};
 }
 
-Status Device::execute(const RunOptions& options) {
+void Device::begin(const RunOptions& options) {
   machine_->run().kernel_timeout_ns = options.kernel_timeout.count();
   const std::uint32_t aicpu_threads =
       options.aicpu_threads == 0 ? arch_.aicpu_threads : options.aicpu_threads;
   machine_->begin(aicpu_threads - 1, options.trace);
+}
+
+Status Device::execute(const RunOptions& options) {
   if (options.seed) {
     run_seeded(*machine_, *options.seed);
     return {};

@@ -40,7 +40,9 @@ class Device {
 
   [[nodiscard]] Generation next_generation() { return Generation{++generations_}; }
   [[nodiscard]] Machine& machine() { return *machine_; }
-  // Runs the restored machine until it is quiet.
+  // Readies the restored machine.
+  void begin(const RunOptions& options);
+  // Runs it until it is quiet.
   [[nodiscard]] Status execute(const RunOptions& options);
 
   const Arch& arch_;

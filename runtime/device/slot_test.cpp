@@ -48,7 +48,7 @@ class Slots : public testing::TestWithParam<Target> {
   const RunOptions& options_ = GetParam().options;
   Device device_{*GetParam().arch, {.id = DeviceId{3}, .memory_bytes = 1 << 20}};
   TestKernels kernels_{device_.kernels()};
-  Builder builder_{device_.kernels()};
+  Builder builder_{device_.arch(), device_.kernels()};
   Allocation y_ = device_.memory().allocate(8, MemoryUse::kTensor).value();
   Packet packet_ = packet_storing(2);
   SlotCapacity exact_ = SlotCapacity::needed_by(

@@ -24,11 +24,24 @@ struct RunOptions {
   bool trace = false;
 };
 
+// How a run used Graph Execution.
+struct GraphCounters {
+  // Graph calls, at any depth, that ran their body to make a Definition, and that found one.
+  std::uint32_t records = 0;
+  std::uint32_t hits = 0;
+  // Tasks of the top level. A graph call takes one, and its nodes take none.
+  std::uint32_t slots = 0;
+  // Copied to the device: the packet without its Definitions, and those that were not there yet.
+  std::uint64_t image_bytes_uploaded = 0;
+  std::uint64_t definition_bytes_uploaded = 0;
+};
+
 struct RunReport {
-  // Submitted tasks that completed. Allocating a temporary counts for nothing.
+  // Kernel tasks, dummies and graph calls of the top level. Allocating counts for nothing.
   std::uint32_t completed = 0;
   // Empty unless asked for.
   Trace trace;
+  GraphCounters counters;
 };
 
 }  // namespace lockstep

@@ -9,11 +9,12 @@
 namespace lockstep {
 namespace {
 
-// Cores come first, then the schedulers, then the resolver.
+// Cores come first, then the schedulers, the resolver and the copy engine.
 using Actor = std::uint32_t;
 constexpr Actor kFirstScheduler = kMaxCores;
 constexpr Actor kResolver = kFirstScheduler + kMaxSchedulers;
-constexpr std::uint32_t kActors = kResolver + 1;
+constexpr Actor kCopyEngine = kResolver + 1;
+constexpr std::uint32_t kActors = kCopyEngine + 1;
 
 class SeededEnv : public AtomicAccess {
  public:
@@ -34,17 +35,21 @@ class SeededEnv : public AtomicAccess {
     }
   }
   void wake_resolver() { wake(kResolver, control_spread_); }
+  void wake_copy_engine() { wake(kCopyEngine, kMostSpread); }
   [[nodiscard]] std::uint64_t now_ns() const { return ticks_ * tick_ns_; }
 
   void run() {
     wake_resolver();
+    wake_schedulers();
     while (queued_ > 0) {
       std::pop_heap(queue_.begin(), queue_.begin() + queued_, std::greater<>());
       const std::uint64_t event = queue_[--queued_];
       const auto actor = static_cast<Actor>(event % kEventsPerTick);
       ticks_ = event / kEventsPerTick;
       awake_[actor] = false;
-      if (actor == kResolver)
+      if (actor == kCopyEngine)
+        machine_.run().copy_engine.step(*this);
+      else if (actor == kResolver)
         machine_.resolver().step(*this);
       else if (actor >= kFirstScheduler)
         machine_.schedulers()[actor - kFirstScheduler].step(*this);
@@ -61,11 +66,6 @@ class SeededEnv : public AtomicAccess {
   static constexpr std::uint64_t kEventsPerTick = 256;
   static_assert(kActors <= kEventsPerTick);
 
-  struct Kernel {
-    Token token;
-    std::uint64_t start_ns;
-  };
-
   void wake(Actor actor, std::uint32_t spread) {
     if (awake_[actor]) return;
     awake_[actor] = true;
@@ -77,16 +77,9 @@ class SeededEnv : public AtomicAccess {
 
   // A kernel takes effect at its end, so a consumer that starts too early sees old bytes.
   void step_core(Actor actor) {
-    Core core = machine_.core(CoreId{actor});
-    if (running_[actor]) {
-      running_[actor] = false;
-      core.finish(*this, kernels_[actor].token, kernels_[actor].start_ns);
-    }
-    if (const std::optional<Token> token = core.accept(*this)) {
-      running_[actor] = true;
-      kernels_[actor] = {*token, now_ns()};
-      wake(actor, kernel_spread_);
-    }
+    Core& core = machine_.core(CoreId{actor});
+    if (core.can_execute(*this)) core.execute(*this);
+    if (core.accept(*this, now_ns())) wake(actor, kernel_spread_);
   }
 
   Machine& machine_;
@@ -99,8 +92,6 @@ class SeededEnv : public AtomicAccess {
   // A heap of due time and actor.
   std::array<std::uint64_t, kActors> queue_{};
   std::uint32_t queued_ = 0;
-  std::bitset<kMaxCores> running_;
-  std::array<Kernel, kMaxCores> kernels_{};
 };
 
 }  // namespace

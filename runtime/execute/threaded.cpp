@@ -34,13 +34,19 @@ class ThreadedEnv : public AtomicAccess {
   void wake_core(CoreId core) { cores.push(core); }
   void wake_schedulers() { schedulers_awake = true; }
   void wake_resolver() { resolver_awake = true; }
+  void wake_copy_engine() { copy_engine_awake = true; }
   // A thread that has run a core always polls the schedulers before it rests.
   static void wake_owner_of(CoreId /*core*/) {}
+  [[nodiscard]] bool any_awake() const {
+    return schedulers_awake || resolver_awake || copy_engine_awake;
+  }
   [[nodiscard]] std::uint64_t now_ns() const { return read_ns(clock) - origin_ns; }
 
   CoreQueue cores;
   bool schedulers_awake = false;
   bool resolver_awake = false;
+  bool copy_engine_awake = false;
+
   clockid_t clock = CLOCK_MONOTONIC;
   std::uint64_t origin_ns = 0;
 };
@@ -85,6 +91,7 @@ class ThreadedExecutor::Pool {
   struct Turn {
     std::uint64_t epoch;
     std::uint64_t pushed;
+    bool control_awake;
   };
 
   // Odd during a run.
@@ -107,39 +114,48 @@ class ThreadedExecutor::Pool {
     alarm_.notify_all();
   }
 
-  // Steps the control actors until a core has work or they are all waiting.
+  // Until a core has work or they are all waiting. The copy engine goes last of all.
+  void step_control_actors() {
+    const std::uint64_t pushed = env_.cores.pushed();
+    const std::span<Scheduler> schedulers = machine_.schedulers();
+    for (Scheduler& scheduler : schedulers) {
+      if (scheduler.cores().any_busy()) scheduler.step(env_);
+    }
+    do {
+      if (std::exchange(env_.resolver_awake, false)) machine_.resolver().step(env_);
+      if (std::exchange(env_.schedulers_awake, false)) {
+        for (Scheduler& scheduler : schedulers) scheduler.step(env_);
+      }
+      if (env_.cores.pushed() != pushed) return;
+      if (std::exchange(env_.copy_engine_awake, false)) machine_.run().copy_engine.step(env_);
+    } while (env_.any_awake());
+  }
+
   Turn take_turn(bool leaving = false) {
     const std::scoped_lock lock(baton_);
     if (is_running(epoch())) {
-      const std::uint64_t pushed = env_.cores.pushed();
-      const std::span<Scheduler> schedulers = machine_.schedulers();
-      for (Scheduler& scheduler : schedulers) {
-        if (scheduler.has_busy_cores()) scheduler.step(env_);
-      }
-      while (std::exchange(env_.resolver_awake, false)) {
-        machine_.resolver().step(env_);
-        if (std::exchange(env_.schedulers_awake, false)) {
-          for (Scheduler& scheduler : schedulers) scheduler.step(env_);
-        }
-        if (env_.cores.pushed() != pushed) break;
-      }
-      const bool over = std::ranges::none_of(schedulers, &Scheduler::has_busy_cores);
+      step_control_actors();
+      const bool awake = env_.any_awake();
+      const bool over =
+          !awake && std::ranges::none_of(machine_.schedulers(), [](const Scheduler& scheduler) {
+            return scheduler.cores().any_running();
+          });
       if (over) epoch_.store(epoch() + 1, std::memory_order_relaxed);
       // This thread takes one core itself, unless it is leaving.
-      const bool surplus = env_.cores.pushed() - env_.cores.popped() > 1 || env_.resolver_awake;
+      const bool surplus = env_.cores.pushed() - env_.cores.popped() > 1 || awake;
       if ((caller_asleep_ && (surplus || over || leaving)) || (helper_asleep_ && surplus)) {
         wake_sleepers();
       }
     }
-    return {epoch(), env_.cores.pushed()};
+    return {epoch(), env_.cores.pushed(), env_.any_awake()};
   }
 
   // Returns the time at which the kernel ended.
   std::uint64_t run_core(CoreId id, std::uint64_t start_ns) {
-    Core core = machine_.core(id);
-    const std::optional<Token> token = core.accept(env_);
-    invariant(token.has_value(), "a core is woken once per token");
-    return core.finish(env_, token.value_or(Token{}), start_ns);
+    Core& core = machine_.core(id);
+    invariant(core.accept(env_, start_ns) || core.can_execute(env_),
+              "a core is woken only for work");
+    return core.execute(env_);
   }
 
   bool run_cores() {
@@ -155,6 +171,7 @@ class ThreadedExecutor::Pool {
 
   // Waits until something has happened since `turn`.
   void rest(const Turn& turn, bool& asleep) {
+    if (turn.control_awake) return;
     const auto unchanged = [&] {
       return env_.cores.pushed() == turn.pushed && epoch() == turn.epoch &&
              !stopping_.load(std::memory_order_relaxed);

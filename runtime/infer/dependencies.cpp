@@ -1,5 +1,6 @@
 #include "runtime/infer/dependencies.h"
 
+#include <algorithm>
 #include <array>
 
 namespace lockstep {
@@ -37,8 +38,7 @@ Dependencies::Stamp Dependencies::join(List list) {
   return Stamp{size32(image_.tasks)};
 }
 
-inline void Dependencies::wait_for_list(List& list, Stamp known) {
-  if (list == List::kEmpty) return;
+inline void Dependencies::shorten(List& list) {
   std::uint32_t length = 0;
   for (List rest = list; rest != List::kEmpty && length <= kMostDirectEdges; ++length) {
     rest = link(rest).next;
@@ -48,31 +48,65 @@ inline void Dependencies::wait_for_list(List& list, Stamp known) {
     list = List::kEmpty;
     push(list, joined);
   }
+}
+
+inline void Dependencies::wait_for_list(List& list, Stamp known) {
+  if (list == List::kEmpty) return;
+  shorten(list);
   for (List rest = list; rest != List::kEmpty; rest = link(rest).next) {
     if (link(rest).task > known) wait_for(link(rest).task);
   }
 }
 
-inline void Dependencies::order_read(const Use& use) {
-  History& own = history(use.view);
-  if (use.is_new && !index_.is_plainly_alone(use.view)) {
-    index_.find_overlapping(use.view, ViewIndex::Among::kWritten, overlapping_);
-    for (const ViewId view : overlapping_) {
-      History& other = history(view);
-      other.alone = false;
-      if (other.writer != Stamp::kNone) push(own.other_writers, other.writer);
+inline void Dependencies::wait_for_history(History& history, Stamp known, Access access) {
+  // Ordered readers waited for the writer.
+  if ((history.readers == List::kEmpty || history.irregular) && history.writer > known) {
+    wait_for(history.writer);
+  }
+  wait_for_list(history.readers, known);
+  if (!history.irregular) return;
+  wait_for_list(history.loose_writers, known);
+  if (access != Access::kReduce) wait_for_list(history.reducers, known);
+}
+
+void Dependencies::introduce(ViewId view) {
+  History& own = history(view);
+  index_.find_overlapping(view, ViewIndex::Among::kWritten, overlapping_);
+  for (const ViewId other_view : overlapping_) {
+    History& other = history(other_view);
+    other.alone = false;
+    if (other.writer != Stamp::kNone) push(own.other_writers, other.writer);
+    for (List* list : {&other.loose_writers, &other.reducers}) {
+      shorten(*list);
+      for (List rest = *list; rest != List::kEmpty; rest = link(rest).next) {
+        push(own.other_writers, link(rest).task);
+      }
     }
   }
-  // Later overlapping writers waited for the view's own.
-  if (own.other_writers == List::kEmpty) wait_for(own.writer);
+}
+
+inline void Dependencies::order_read(ViewId view) {
+  History& own = history(view);
+  wait_for(own.writer);
   wait_for_list(own.other_writers, Stamp::kNone);
+}
+
+void Dependencies::order_side_write(const Use& use) {
+  History& own = history(use.view);
+  index_.mark_written(use.view);
+  overwritten_.push_back(use.view);
+  if (!use.loose) wait_for_history(own, Stamp::kNone, use.access);
+  if (own.alone || index_.is_plainly_alone(use.view)) return;
+  index_.find_overlapping(use.view, ViewIndex::Among::kAll, overlapping_);
+  for (const ViewId other : overlapping_) {
+    if (!use.loose) wait_for_history(history(other), own.writer, use.access);
+    overwritten_.push_back(other);
+  }
 }
 
 inline void Dependencies::order_write(ViewId view) {
   History& own = history(view);
-  // Readers waited for the writer.
-  if (own.readers == List::kEmpty) wait_for(own.writer);
-  wait_for_list(own.readers, Stamp::kNone);
+  wait_for_history(own, Stamp::kNone, Access::kWrite);
   index_.mark_written(view);
   if (!own.alone && !index_.is_plainly_alone(view)) order_write_after_others(view);
 }
@@ -84,8 +118,7 @@ void Dependencies::order_write_after_others(ViewId view) {
   for (const ViewId other_view : overlapping_) {
     History& other = history(other_view);
     // The view's last writer already waited for whatever came before it.
-    if (other.readers == List::kEmpty && other.writer > own.writer) wait_for(other.writer);
-    wait_for_list(other.readers, own.writer);
+    wait_for_history(other, own.writer, Access::kWrite);
     // Whoever meets a covered view later also meets this one, and waits for this task.
     if (index_.remove_if_covered(other_view, view)) continue;
     own.alone = false;
@@ -101,41 +134,58 @@ inline void Dependencies::record(std::span<const Use> uses, Stamp task) {
   for (const ViewId view : overwritten_) push_once(history(view).other_writers);
   for (const Use& use : uses) {
     History& own = history(use.view);
-    if (use.writes) {
-      own.writer = task;
-      own.readers = List::kEmpty;
-      own.other_writers = List::kEmpty;
+    if (use.is_ordered_write()) {
+      own = {.writer = task, .alone = own.alone};
     } else if (own.writer != task) {
-      push_once(own.readers);
+      own.irregular |= use.loose || use.access == Access::kReduce;
+      push_once(use.access == Access::kRead     ? own.readers
+                : use.access == Access::kReduce ? own.reducers
+                                                : own.loose_writers);
     }
   }
 }
 
-std::uint32_t Dependencies::append(TaskRecord task, std::span<const std::uint32_t> named) {
+inline void Dependencies::start_round() {
   ++round_;
   producers_.clear();
   overwritten_.clear();
+}
+
+inline std::optional<Dependencies::Use> Dependencies::use_of(const ArgRecord& access, bool loose) {
+  // Nothing ever writes an input, so its readers need no record.
+  if (image_.buffers[access.buffer].direction == Direction::kIn) return std::nullopt;
+  if (layouts_[access.layout()].elements == 0) return std::nullopt;
+  const ViewId view = index_.find_or_add(access);
+  const bool is_new = static_cast<std::uint32_t>(view) == histories_.size();
+  if (is_new) histories_.emplace_back();
+  return Use{view, access.access(), loose, is_new};
+}
+
+std::uint32_t Dependencies::append(TaskRecord task, std::span<const ArgRecord> accesses,
+                                   const LooseAccesses& loose,
+                                   std::span<const std::uint32_t> named) {
+  start_round();
   for (const std::uint32_t producer : named) wait_for(Stamp{producer + 1});
 
   // All views exist before any is ordered, so that a write meets the task's other views too.
-  std::array<Use, kMaxTaskTensors> uses;
+  std::array<Use, kMaxCallTensors> storage;
   std::size_t count = 0;
-  for (const ArgRecord& arg : std::span(image_.args).subspan(task.first_arg)) {
-    // Nothing ever writes an input, so its readers need no record.
-    if (image_.buffers[arg.buffer].direction == Direction::kIn) continue;
-    if (layouts_[arg.layout()].elements == 0) continue;
-    const ViewId view = index_.find_or_add(arg);
-    const bool is_new = static_cast<std::uint32_t>(view) == histories_.size();
-    if (is_new) histories_.emplace_back();
-    uses[count++] = {view, writes(arg.access()), is_new};
+  for (std::size_t index = 0; index < accesses.size(); ++index) {
+    if (const std::optional<Use> use = use_of(accesses[index], loose[index]))
+      storage[count++] = *use;
   }
-  const std::span<const Use> used(uses.data(), count);
-  // Reads go first: a write may remove the views that it covers.
-  for (const Use& use : used) {
-    if (!use.writes) order_read(use);
+  const std::span<const Use> uses(storage.data(), count);
+  // Ordered writes go last, since they may remove the views that they cover.
+  for (const Use& use : uses) {
+    if (use.is_ordered_write()) continue;
+    if (use.is_new && !index_.is_plainly_alone(use.view)) introduce(use.view);
+    if (writes(use.access)) [[unlikely]]
+      order_side_write(use);
+    else if (!use.loose)
+      order_read(use.view);
   }
-  for (const Use& use : used) {
-    if (use.writes && !index_.is_removed(use.view)) order_write(use.view);
+  for (const Use& use : uses) {
+    if (use.is_ordered_write() && !index_.is_removed(use.view)) order_write(use.view);
   }
 
   task.first_edge = size32(image_.edges);
@@ -143,8 +193,21 @@ std::uint32_t Dependencies::append(TaskRecord task, std::span<const std::uint32_
   for (const std::uint32_t producer : producers_) image_.edges.push_back(producer);
   image_.tasks.push_back(task);
   waited_in_.push_back(0);
-  record(used, Stamp{size32(image_.tasks)});
+  record(uses, Stamp{size32(image_.tasks)});
   return size32(image_.tasks) - 1;
+}
+
+bool Dependencies::would_wait(const ArgRecord& access) {
+  const std::optional<Use> use = use_of(access, false);
+  if (!use) return false;
+  if (use->is_new) introduce(use->view);
+  const History& own = history(use->view);
+  if (own.writer != Stamp::kNone || own.other_writers != List::kEmpty) return true;
+  if (!writes(use->access)) return false;
+  index_.find_overlapping(use->view, ViewIndex::Among::kAll, overlapping_);
+  overlapping_.push_back(use->view);
+  return std::ranges::any_of(overlapping_,
+                             [&](ViewId view) { return history(view).readers != List::kEmpty; });
 }
 
 }  // namespace lockstep

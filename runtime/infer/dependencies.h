@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,9 +11,12 @@
 
 namespace lockstep {
 
-// Orders each task after the earlier ones that it conflicts with: the two share an element and at
-// least one writes it. Every edge, seen through joins, is such a conflict, and every conflict is
-// implied by edges. Use it from one thread.
+// A bit per access of a task: a loose one waits for nothing, though later tasks wait for it.
+using LooseAccesses = std::bitset<kMaxCallTensors>;
+
+// Orders each task after the earlier ones that it conflicts with: the two share an element, and do
+// not both read it or both reduce into it. Every edge, seen through joins, is such a conflict, and
+// every conflict is implied by edges. Use it from one thread.
 class Dependencies {
  public:
   // Both must outlive it. It appends to the image's edges, and joins to its tasks.
@@ -21,9 +26,13 @@ class Dependencies {
   void clear();
   void add_buffer(std::uint32_t elements) { index_.add_buffer(elements); }
 
-  // Appends `task`, whose arguments and scalars are the last in the image, with edges from its
-  // conflicts and from `named`. Returns its index; joins may come before it.
-  std::uint32_t append(TaskRecord task, std::span<const std::uint32_t> named);
+  // Appends `task`, whose arguments and scalars are the last in the image, with edges from the
+  // conflicts of `accesses` and from `named`. Returns its index; joins may come before it.
+  std::uint32_t append(TaskRecord task, std::span<const ArgRecord> accesses,
+                       const LooseAccesses& loose, std::span<const std::uint32_t> named);
+
+  // Whether a task now making this access would have to wait. It may append joins.
+  [[nodiscard]] bool would_wait(const ArgRecord& access);
 
  private:
   // Longer lists are replaced by one join, which keeps many-to-many patterns linear.
@@ -36,20 +45,30 @@ class Dependencies {
     Stamp task;
     List next;
   };
+  // Only an ordered write waits for all that came before it, so only that clears a history.
   struct History {
-    // The last task to write exactly this view.
+    // The last ordered write of exactly this view.
     Stamp writer = Stamp::kNone;
-    // The tasks that have read exactly this view since.
+    // The tasks that have used exactly this view since.
     List readers = List::kEmpty;
-    // The tasks that have written an overlapping view since. With it, a read needs no search.
+    List loose_writers = List::kEmpty;
+    List reducers = List::kEmpty;
+    // The tasks that have changed any of its elements since. With it, a read needs no search.
     List other_writers = List::kEmpty;
     // Set by a write that found no other view on its elements; cleared when one appears.
     bool alone = false;
+    // Some of the lists' tasks did not wait for `writer`.
+    bool irregular = false;
   };
   struct Use {
     ViewId view;
-    bool writes;
+    Access access;
+    bool loose;
     bool is_new;
+
+    [[nodiscard]] bool is_ordered_write() const {
+      return !loose && writes(access) && access != Access::kReduce;
+    }
   };
 
   History& history(ViewId view) { return histories_[static_cast<std::uint32_t>(view)]; }
@@ -61,11 +80,18 @@ class Dependencies {
     list = List{size32(links_) - 1};
   }
 
-  void order_read(const Use& use);
+  void start_round();
+  // Empty for an access that can never conflict.
+  std::optional<Use> use_of(const ArgRecord& access, bool loose);
+  void introduce(ViewId view);
+  void order_read(ViewId view);
+  void order_side_write(const Use& use);
   void order_write(ViewId view);
   void order_write_after_others(ViewId view);
-  // Waits for the list's tasks that are newer than `known`.
+  // Both leave out tasks that are no newer than `known`.
+  void wait_for_history(History& history, Stamp known, Access access);
   void wait_for_list(List& list, Stamp known);
+  void shorten(List& list);
   void wait_for(Stamp task);
   Stamp join(List list);
   void record(std::span<const Use> uses, Stamp task);

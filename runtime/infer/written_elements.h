@@ -26,6 +26,10 @@ class WrittenElements {
     buffers_.push_back({.elements = elements, .unwritten = written ? 0 : elements});
   }
 
+  [[nodiscard]] bool is_complete(std::uint32_t buffer) const {
+    return buffers_[buffer].unwritten == 0;
+  }
+
   void write(const ArgRecord& view) {
     if (buffers_[view.buffer].unwritten != 0) write_part(view);
   }

@@ -60,6 +60,22 @@ Misfit check_stamp(const KernelCall& call) {
   return nullptr;
 }
 
+Misfit check_await(const KernelCall& call) {
+  if (!std::has_single_bit(call.lane_mask)) return "it runs on one lane";
+  if (call.view(0).layout.dtype != DType::kU32 || call.view(0).elements != 1) {
+    return "its counter must be one element of u32";
+  }
+  return call.scalars[0].value().to_integer<std::uint32_t>() ? nullptr
+                                                             : "its scalar is not a value of u32";
+}
+
+Misfit check_roll(const KernelCall& call) {
+  if (call.view(0).layout.rank != 1) return "its tensor must have rank 1";
+  return call.blocks > 1 && !call.sync_start
+             ? "its blocks meet at a barrier, so it needs sync_start"
+             : nullptr;
+}
+
 }  // namespace
 
 Result<Builtins> register_builtins(KernelTable& table) {
@@ -71,7 +87,7 @@ Result<Builtins> register_builtins(KernelTable& table) {
                       Signature{std::move(tensors), scalars, Aliasing::kSameViewOnly, check}};
   };
   Builtins ids{};
-  std::array<std::pair<KernelId*, KernelSpec>, 8> entries{{
+  std::array<std::pair<KernelId*, KernelSpec>, 12> entries{{
       {&ids.fill, elementwise("fill", builtin::fill, {kWrite}, 1, check_movement)},
       {&ids.copy, elementwise("copy", builtin::copy, {kRead, kWrite}, 0, check_movement)},
       {&ids.add, elementwise("add", builtin::add, {kRead, kRead, kWrite}, 0, check_arithmetic)},
@@ -86,6 +102,18 @@ Result<Builtins> register_builtins(KernelTable& table) {
       {&ids.stamp,
        {"stamp", CoreType::kAny, builtin::stamp,
         Signature{{kReadWrite}, 1, Aliasing::kNone, check_stamp}}},
+      {&ids.reduce_add,
+       {"reduce_add", CoreType::kAiv, builtin::reduce_add,
+        Signature{{kReduce, kRead}, 0, Aliasing::kNone, check_arithmetic}}},
+      {&ids.copy_async,
+       {"copy_async", CoreType::kAiv, builtin::copy_async,
+        Signature{{kRead, kWrite}, 0, Aliasing::kNone, check_movement}}},
+      {&ids.await,
+       {"await", CoreType::kAiv, builtin::await,
+        Signature{{kRead}, 1, Aliasing::kNone, check_await}}},
+      {&ids.roll,
+       {"roll", CoreType::kAny, builtin::roll,
+        Signature{{kReadWrite}, 0, Aliasing::kNone, check_roll}, /*waits_for_peers=*/true}},
   }};
   for (const auto& [id, spec] : entries) {
     if (table.find(spec.name) != KernelId::kNone) {

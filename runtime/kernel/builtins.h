@@ -14,6 +14,10 @@ struct Builtins {
   KernelId accumulate;
   KernelId matmul;
   KernelId stamp;
+  KernelId reduce_add;
+  KernelId copy_async;
+  KernelId await;
+  KernelId roll;
 };
 
 // Fails, adding nothing, if one of the names is taken.

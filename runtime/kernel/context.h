@@ -1,6 +1,9 @@
 // What a kernel sees while it runs one block.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <span>
@@ -9,7 +12,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/memory.h"
-#include "runtime/packet/format.h"
+#include "runtime/packet/image.h"
 
 namespace lockstep {
 
@@ -21,6 +24,33 @@ struct KernelCall {
   std::uint32_t blocks;
   Lane lane;
   std::uint32_t lane_mask;
+  bool sync_start;
+
+  // Without the predicate's operands.
+  [[nodiscard]] static KernelCall of(const Image& image, const TaskRecord& task, Lane lane) {
+    const std::uint32_t extra = task.predicate_operands();
+    return {image.args.subspan(task.first_arg, task.arg_count - extra),
+            image.scalars.subspan(task.first_scalar, task.scalar_count - extra),
+            image.layouts.data(),
+            task.blocks,
+            lane,
+            task.lane_mask(),
+            task.sync_start != 0};
+  }
+
+  // Whether a scalar is only known once the node's graph is called.
+  [[nodiscard]] bool has_boundary_scalars() const {
+    return std::ranges::any_of(scalars, &ScalarRecord::from_boundary);
+  }
+  // The same call with those scalars filled in, kept in `storage`.
+  [[nodiscard]] KernelCall resolve(const ScalarRecord* boundary,
+                                   std::array<ScalarRecord, kMaxTaskScalars>& storage) const {
+    KernelCall resolved = *this;
+    std::ranges::transform(scalars, storage.begin(),
+                           [&](const auto& scalar) { return scalar.resolve(boundary); });
+    resolved.scalars = std::span(storage).first(scalars.size());
+    return resolved;
+  }
 
   [[nodiscard]] const LayoutRecord& view(std::size_t arg) const {
     return layouts[args[arg].layout()];
@@ -59,6 +89,38 @@ class View {
   const LayoutRecord* record_;
 };
 
+// A tensor that other tasks may be adding to at the same time.
+template <class T>
+class Reduction {
+ public:
+  explicit Reduction(View<T> view) : view_(view) {}
+
+  // Atomic. Integers wrap, and the 16-bit floats round after each addition.
+  void add(std::size_t position, T value) const {
+    const std::atomic_ref<T> element(view_[position]);
+    if constexpr (std::is_integral_v<T>) {
+      element.fetch_add(value, std::memory_order_acq_rel);
+    } else {
+      T old = element.load(std::memory_order_relaxed);
+      while (!element.compare_exchange_weak(old, sum(old, value), std::memory_order_acq_rel)) {
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return view_.size(); }
+  [[nodiscard]] std::uint32_t size(std::uint32_t dim) const { return view_.size(dim); }
+
+ private:
+  static T sum(T left, T right) {
+    if constexpr (std::is_floating_point_v<T>)
+      return left + right;
+    else
+      return T::from(left.to_float() + right.to_float());
+  }
+
+  View<T> view_;
+};
+
 // Fails the run when it leaves a kernel. Any other exception does too, as kKernelFailed.
 class KernelError : public std::runtime_error {
  public:
@@ -73,13 +135,40 @@ class KernelError : public std::runtime_error {
 // Counts cores across the device: cluster * 3 + lane.
 enum class CoreId : std::uint32_t {};
 
+inline constexpr std::uint32_t kMaxConditionsPerBlock = 64;
+
+// Which kernels a barrier waits for.
+enum class Barrier : std::uint32_t { kNone, kTask, kCluster };
+
+// Some elements of one view, for the copy engine to move to the same positions of another.
+struct ElementCopy {
+  std::byte* to;
+  const Layout* to_layout;
+  const std::byte* from;
+  const Layout* from_layout;
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+// What a core does for the kernel that it runs. Each may throw.
+class CoreServices {
+ public:
+  virtual void wait_at(Barrier barrier) = 0;
+  virtual void defer_until_counter(std::uint32_t* counter, std::uint32_t expected) = 0;
+  virtual void defer_until_copied(const ElementCopy& copy) = 0;
+
+ protected:
+  ~CoreServices() = default;
+};
+
 // Tensors and scalars are numbered separately, in the order they were added. Asking for one that is
 // missing, has another type, or was not added with that access throws KernelError, so a wrong tag
 // fails on every run.
 class KernelContext {
  public:
-  KernelContext(const KernelCall& call, std::byte* const* buffers, std::uint32_t block, CoreId core)
-      : call_(call), buffers_(buffers), block_(block), core_(core) {}
+  KernelContext(const KernelCall& call, std::byte* const* buffers, std::uint32_t block, CoreId core,
+                CoreServices& services)
+      : call_(call), buffers_(buffers), block_(block), core_(core), services_(services) {}
 
   template <class T>
   [[nodiscard]] View<const T> input(std::size_t arg) const {
@@ -92,6 +181,11 @@ class KernelContext {
   template <class T>
   [[nodiscard]] View<T> inout(std::size_t arg) const {
     return typed<T>(arg, Access::kReadWrite);
+  }
+
+  template <class T>
+  [[nodiscard]] Reduction<T> reduction(std::size_t arg) const {
+    return Reduction(typed<T>(arg, Access::kReduce));
   }
 
   // The first element of a tensor of any dtype.
@@ -109,15 +203,28 @@ class KernelContext {
     requires std::is_arithmetic_v<T>
   [[nodiscard]] T scalar(std::size_t index) const {
     if (index >= call_.scalars.size()) throw_bad_scalar(index);
-    const Scalar value = call_.scalars[index].value();
-    if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, bool>) {
-      return static_cast<T>(value.to_double());
-    } else {
-      const std::optional<T> whole = value.to_integer<T>();
-      if (!whole) throw_bad_scalar(index);
-      return *whole;
-    }
+    const std::optional<T> value = call_.scalars[index].value().to<T>();
+    if (!value) throw_bad_scalar(index);
+    return *value;
   }
+
+  // Waits until every block has come here on every lane. A task of several blocks needs sync_start,
+  // and the kernel must be registered as one that waits for peers. The kernel may go on on another
+  // host thread. If the run fails meanwhile, it is unwound by an exception that it must let pass.
+  void barrier() const;
+  // The same among the lanes of this block of a MIX task; it needs no sync_start.
+  void cluster_barrier() const;
+
+  // Deferred completion: the kernel returns and frees its core, but the task completes only when
+  // all its conditions hold. A block may set up to kMaxConditionsPerBlock.
+  //
+  // Until that element of a u32 or i32 tensor, taken as unsigned, is at least `expected`. Other
+  // tasks raise it through a Reduction, so it is usually an input marked no_dep.
+  void complete_when_at_least(std::size_t arg, std::size_t position, std::uint32_t expected) const;
+  // Until the copy engine has copied one tensor to another of the same shape and dtype: all of it,
+  // or the row-major positions [begin, end).
+  void copy_async(std::size_t to, std::size_t from) const;
+  void copy_async(std::size_t to, std::size_t from, std::uint64_t begin, std::uint64_t end) const;
 
   [[nodiscard]] std::uint32_t block_index() const { return block_; }
   [[nodiscard]] std::uint32_t block_count() const { return call_.blocks; }
@@ -140,10 +247,11 @@ class KernelContext {
   [[noreturn]] void throw_bad_dtype(std::size_t arg, DType wanted) const;
   [[noreturn]] void throw_bad_scalar(std::size_t index) const;
 
-  KernelCall call_;
+  const KernelCall& call_;
   std::byte* const* buffers_;
   std::uint32_t block_;
   CoreId core_;
+  CoreServices& services_;
 };
 
 }  // namespace lockstep

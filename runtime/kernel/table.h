@@ -39,6 +39,8 @@ struct KernelSpec {
   CoreType core = CoreType::kAiv;
   KernelFunction function;
   std::optional<Signature> signature;
+  // Lets it call barrier() and cluster_barrier(). It then runs on a stack of its own, of 1 MiB.
+  bool waits_for_peers = false;
 
   [[nodiscard]] bool runs_on(Lane lane) const {
     return core == CoreType::kAny || (core == CoreType::kAic) == (lane == Lane::kAic);
@@ -47,7 +49,7 @@ struct KernelSpec {
     return !signature || (signature->tensors.size() == tensors && signature->scalars == scalars);
   }
 
-  // Why this kernel cannot run the call, or null.
+  // Why this kernel cannot run the call, or null. Ask again once boundary scalars are resolved.
   [[nodiscard]] const char* misfit(const KernelCall& call) const {
     if (!runs_on(call.lane)) return "the kernel is for the other type of core";
     if (!signature) return nullptr;
@@ -57,7 +59,8 @@ struct KernelSpec {
         return "a tensor is tagged with less access than the kernel needs";
       }
     }
-    return signature->check != nullptr ? signature->check(call) : nullptr;
+    if (signature->check == nullptr || call.has_boundary_scalars()) return nullptr;
+    return signature->check(call);
   }
 };
 

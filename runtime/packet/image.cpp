@@ -8,16 +8,6 @@ namespace lockstep {
 
 std::string in_quotes(std::string_view text) { return fmt::format("{:?}", text); }
 
-std::string Image::kernel_names(const TaskRecord& task) const {
-  std::string names;
-  for (const std::uint16_t kernel : task.kernels) {
-    if (kernel == kNoKernel) continue;
-    if (!names.empty()) names += '+';
-    names += in_quotes(text_of(kernels[kernel]));
-  }
-  return names;
-}
-
 std::string Image::buffer_name(std::uint32_t buffer) const {
   if (buffers[buffer].name.length > 0) return in_quotes(text_of(buffers[buffer].name));
   return buffer < argument_count ? fmt::format("run argument {}", buffer)

@@ -25,6 +25,10 @@ struct Sections {
   // Indices of producers, which always precede their consumer.
   Section<std::uint32_t> edges;
   Section<char> text;
+  Section<CallRecord> calls;
+  Section<ElementRecord> elements;
+  // Only a packet's own image has these. They come last, so that an upload can leave them out.
+  Section<std::byte> definitions;
 };
 
 // Calls visit(name, section of each image...) in wire order.
@@ -38,6 +42,9 @@ void for_each_section(const Visit& visit, Images&... images) {
   visit("scalars", images.scalars...);
   visit("edges", images.edges...);
   visit("text", images.text...);
+  visit("calls", images.calls...);
+  visit("elements", images.elements...);
+  visit("definitions", images.definitions...);
 }
 
 template <class T>
@@ -60,8 +67,6 @@ struct Image : Sections<BorrowedSection> {
     return edges.subspan(task.first_edge, task.edge_count);
   }
 
-  // For messages: `"add"`, or `"mm"+"add"` for a MIX task.
-  [[nodiscard]] std::string kernel_names(const TaskRecord& task) const;
   // For messages: `"c"`, or `temporary 3` if it has no name.
   [[nodiscard]] std::string buffer_name(std::uint32_t buffer) const;
   // How many tasks the orchestration submitted before this record. Takes linear time.

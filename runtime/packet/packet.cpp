@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/base/checksum.h"
+#include "runtime/packet/image_bytes.h"
 
 namespace lockstep {
 namespace {
@@ -13,11 +14,6 @@ constexpr std::size_t kChecksummedFrom = offsetof(PacketHeader, version);
 
 std::uint64_t image_offset(std::uint32_t argument_count) {
   return sizeof(PacketHeader) + std::uint64_t{argument_count} * sizeof(Region);
-}
-
-template <class Record>
-std::uint64_t section_bytes(std::span<const Record> /*section*/, std::uint64_t count) {
-  return align_up(count * sizeof(Record), kSectionAlignment);
 }
 
 std::uint64_t header_checksum(std::span<const std::byte> bytes, const PacketHeader& header) {
@@ -55,24 +51,6 @@ Status check_header(std::span<const std::byte> bytes) {
   return {};
 }
 
-Status check_section_table(std::span<const std::byte> image_bytes) {
-  const auto& counts = records_at<const ImageHeader>(image_bytes.data())->counts;
-  if (std::ranges::max(counts) > kMaxSectionRecords) return damaged("a section is too large");
-  const Image types;
-  std::size_t slot = 0;
-  std::uint64_t total = sizeof(ImageHeader);
-  for_each_section(
-      [&](const char*, auto section) { total += section_bytes(section, counts[slot++]); }, types);
-  if (std::ranges::max(std::span(counts).subspan(slot)) != 0) {
-    return damaged("a reserved section is not empty");
-  }
-  if (total != image_bytes.size()) {
-    return damaged(
-        fmt::format("the sections take {} bytes of an image of {}", total, image_bytes.size()));
-  }
-  return {};
-}
-
 }  // namespace
 
 Packet::Packet(std::span<const std::byte> bytes) {
@@ -87,34 +65,14 @@ void Packet::resize(std::size_t bytes) {
 }
 
 void Packet::serialize(const Image& image) {
-  ImageHeader image_header{.heap_bytes = image.heap_bytes};
   const std::uint64_t image_start = image_offset(image.argument_count);
-  std::uint64_t total = image_start + sizeof(ImageHeader);
-  std::size_t slot = 0;
-  for_each_section(
-      [&](const char*, auto section) {
-        image_header.counts[slot++] = size32(section);
-        total += section_bytes(section, section.size());
-      },
-      image);
-  resize(total);
-
-  std::byte* cursor = mutable_bytes().data();
-  const auto put = [&cursor](std::span<const std::byte> bytes, std::uint64_t room) {
-    copy_bytes(cursor, bytes);
-    std::fill(cursor + bytes.size(), cursor + room, std::byte{0});
-    cursor += room;
-  };
-  put(bytes_of(PacketHeader{.magic = kPacketMagic,
-                            .version = kPacketVersion,
-                            .argument_count = image.argument_count}),
-      image_start);
-  put(bytes_of(image_header), sizeof(ImageHeader));
-  for_each_section(
-      [&](const char*, auto section) {
-        put(std::as_bytes(section), section_bytes(section, section.size()));
-      },
-      image);
+  resize(image_start + encoded_size(image));
+  const std::span<std::byte> bytes = mutable_bytes();
+  std::ranges::fill(bytes.first(image_start), std::byte{0});
+  copy_bytes(bytes.data(), bytes_of(PacketHeader{.magic = kPacketMagic,
+                                                 .version = kPacketVersion,
+                                                 .argument_count = image.argument_count}));
+  encode_image(image, bytes.data() + image_start);
   update_checksums();
 }
 
@@ -146,28 +104,16 @@ Result<PacketView> open_packet(std::span<const std::byte> bytes) {
   if (header.image_checksum != image_checksum(bytes, header)) {
     return damaged("the image's checksum does not match");
   }
-  LOCKSTEP_TRY(check_section_table(bytes.subspan(image_offset(header.argument_count))));
+  LOCKSTEP_TRY(check_image_framing(bytes.subspan(image_offset(header.argument_count))));
   return reopen_packet(bytes);
 }
 
 PacketView reopen_packet(std::span<const std::byte> bytes) {
   const auto* header = records_at<const PacketHeader>(bytes.data());
-  const std::byte* cursor = bytes.data() + image_offset(header->argument_count);
-  const auto& image_header = *records_at<const ImageHeader>(cursor);
-  cursor += sizeof(ImageHeader);
-  PacketView view{
-      .header = header,
-      .bindings = {records_at<const Region>(bytes.data() + sizeof(PacketHeader)),
-                   header->argument_count},
-      .image = {{.argument_count = header->argument_count, .heap_bytes = image_header.heap_bytes}}};
-  std::size_t slot = 0;
-  for_each_section(
-      [&]<class Record>(const char*, std::span<const Record>& section) {
-        section = {records_at<const Record>(cursor), image_header.counts[slot++]};
-        cursor += section_bytes(section, section.size());
-      },
-      view.image);
-  return view;
+  const std::uint32_t arguments = header->argument_count;
+  return {header,
+          {records_at<const Region>(bytes.data() + sizeof(PacketHeader)), arguments},
+          decode_image(bytes.data() + image_offset(arguments), arguments)};
 }
 
 }  // namespace lockstep

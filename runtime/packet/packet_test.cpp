@@ -69,7 +69,11 @@ TEST_F(Packets, RoundTrip) {
   const Image original = image_.view();
   for_each_section(
       [](const char* name, auto left, auto right) {
-        EXPECT_FALSE(left.empty()) << name;
+        // The graph tests fill these three.
+        const std::string_view section = name;
+        EXPECT_EQ(left.empty(),
+                  section == "calls" || section == "elements" || section == "definitions")
+            << name;
         EXPECT_TRUE(std::ranges::equal(std::as_bytes(left), std::as_bytes(right))) << name;
       },
       opened, original);
@@ -195,13 +199,13 @@ TEST_F(Packets, ArgumentAndScalarRules) {
   EXPECT_RULE("argument record 3: no such buffer", image.args[3].buffer = 3);
   EXPECT_RULE("no such layout", image.args[0] = ArgRecord::of(0, 0, 1, Access::kRead));
   EXPECT_RULE("unknown access", image.args[0] = ArgRecord::of(0, 0, 0, Access{0}));
-  EXPECT_RULE("unknown access", image.args[0] = ArgRecord::of(0, 0, 0, Access{4}));
+  EXPECT_RULE("unknown access", image.args[0] = ArgRecord::of(0, 0, 0, Access{5}));
   EXPECT_RULE("its dtype is not its buffer's", image.buffers[0].dtype = DType::kU8);
   EXPECT_RULE("it ends past its buffer", image.args[0].offset = 1);
   EXPECT_RULE("it ends past its buffer", image.args[0].offset = ~0U);
   EXPECT_RULE("argument record 1: it writes an input", image.args[1].buffer = 0);
   EXPECT_RULE("scalar record 0: unknown kind", image.scalars[0].kind = Scalar::Kind{3});
-  EXPECT_RULE("scalar record 0: reserved bits", image.scalars[0].reserved[6] = 1);
+  EXPECT_RULE("scalar record 0: reserved bits", image.scalars[0].reserved[5] = 1);
 }
 
 TEST_F(Packets, TaskRules) {
@@ -214,9 +218,9 @@ TEST_F(Packets, TaskRules) {
   EXPECT_RULE("its scalars end past their section", image.tasks[1].scalar_count = 1);
   EXPECT_RULE("its producers end past their section", image.tasks[1].edge_count = ~0U);
   EXPECT_RULE("task record 1: a producer does not precede it", image.edges[0] = 1);
-  EXPECT_RULE("task record 0: reserved bits", image.tasks[0].reserved[2] = 1);
+  EXPECT_RULE("task record 0: reserved bits", image.tasks[0].reserved = 1);
   EXPECT_RULE("task record 0: unknown kind", image.tasks[0].kind = TaskKind{255});
-  EXPECT_RULE("a join has kernels", image.tasks[1].kind = TaskKind::kJoin);
+  EXPECT_RULE("a task that uses no core has kernels", image.tasks[1].kind = TaskKind::kJoin);
   EXPECT_RULE("its block count is out of range", image.tasks[0].blocks = 0);
   EXPECT_RULE("its block count is out of range", image.tasks[0].blocks = kMaxBlocks + 1);
   EXPECT_RULE("a kernel task has no kernel", image.tasks[0].kernels[1] = kNoKernel);

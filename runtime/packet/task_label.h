@@ -1,8 +1,11 @@
+// How tasks are named in messages.
 #pragma once
 
+#include <functional>
 #include <source_location>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/packet/image.h"
 
@@ -15,12 +18,48 @@ struct TaskLabel {
   std::source_location site;
 };
 
-// `task 3 "softmax" (kernel "exp", attention.cpp:31)`.
-[[nodiscard]] std::string describe_task(std::uint32_t number, std::string_view kernels,
+// A label per submitted task, by submission number.
+class TaskLabels {
+ public:
+  void clear();
+  void add(const TaskLabel& label) {
+    if (!label.name.empty()) add_name(label.name);
+    sites_.push_back(label.site);
+  }
+
+  [[nodiscard]] std::uint32_t size() const { return size32(sites_); }
+  // The name is valid until the labels change.
+  [[nodiscard]] TaskLabel at(std::uint32_t number) const;
+
+ private:
+  struct Name {
+    std::uint32_t number;
+    std::size_t end;
+  };
+
+  void add_name(std::string_view name);
+
+  std::vector<std::source_location> sites_;
+  std::vector<Name> names_;
+  std::string name_text_;
+};
+
+// The labels of a Definition's nodes, or, for a null header, of the top level. May give null.
+using LabelSource = std::function<const TaskLabels*(const DefinitionHeader*)>;
+
+// A top-level "task", or a "node" of a graph.
+enum class Level : std::uint8_t { kTask, kNode };
+
+// `task 3 "softmax" (kernel "exp", attention.cpp:31)`, where `kernel "exp"` is `what`.
+[[nodiscard]] std::string describe_task(Level level, std::uint32_t number, std::string_view what,
                                         const TaskLabel& label);
 
-// The same for a record of an image, which may be a join.
+// The same for a record of an image, which may be a join. `graph` names a call's Definition.
 [[nodiscard]] std::string describe_task(const Image& image, std::uint32_t task,
-                                        const TaskLabel& label);
+                                        const TaskLabels* labels = nullptr,
+                                        Level level = Level::kTask, std::string_view graph = {});
+
+// `kernel "mm"+"add"`, for names that are not empty; `graph "step"`; `dummy`; and so on.
+[[nodiscard]] std::string describe_work(TaskKind kind, std::span<const std::string_view> names);
 
 }  // namespace lockstep

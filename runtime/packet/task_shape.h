@@ -3,12 +3,18 @@
 #include <array>
 #include <cstdint>
 
+#include "runtime/packet/format.h"
+
 namespace lockstep {
 
 // The cores that one block of a task needs, in dispatch priority. The MIX shapes keep their lanes
 // on one cluster; kAiv takes any vector core.
 enum class TaskShape : std::uint8_t { kMixAll, kMixAicAiv0, kMixAicAiv1, kMixAivs, kAic, kAiv };
 inline constexpr std::uint32_t kTaskShapes = 6;
+
+// There is a ready queue per shape, and one for sync_start tasks of any shape.
+inline constexpr std::uint32_t kSyncStartQueue = kTaskShapes;
+inline constexpr std::uint32_t kReadyQueues = kTaskShapes + 1;
 
 // For a mask of lanes that is not empty.
 constexpr TaskShape shape_of(std::uint32_t lane_mask) {
@@ -28,5 +34,16 @@ constexpr std::uint32_t lane_count(std::uint32_t lane_mask) {
 }
 
 constexpr bool is_mix(TaskShape shape) { return shape < TaskShape::kAic; }
+
+// How many blocks of this shape a cluster holds at once.
+constexpr std::uint32_t blocks_per_cluster(TaskShape shape) {
+  return shape == TaskShape::kAiv ? 2 : 1;
+}
+
+// For a task with kernels. One block starts together anyway.
+inline std::uint32_t ready_queue_of(const TaskRecord& task) {
+  const bool together = task.sync_start != 0 && task.blocks > 1;
+  return together ? kSyncStartQueue : static_cast<std::uint32_t>(shape_of(task.lane_mask()));
+}
 
 }  // namespace lockstep

@@ -2,8 +2,15 @@
 
 #include <fmt/core.h>
 
-namespace lockstep {
+#include <bit>
 
+namespace lockstep {
+namespace {
+
+// Unwinds a kernel that waits for peers which will never come.
+struct Cancelled {};
+
+// The error for the exception that is being handled.
 Error error_from_kernel() {
   try {
     throw;
@@ -16,12 +23,109 @@ Error error_from_kernel() {
   }
 }
 
-Error kernel_overran(std::uint64_t elapsed_ns, std::uint64_t limit_ns) {
+}  // namespace
+
+void Core::power_on(RunState& run, CoreId id, Token latest) {
+  run_ = &run;
+  id_ = id;
+  registers.power_on(latest);
+}
+
+inline void Core::call_kernel() noexcept {
+  const Payload& payload = registers.payload_for(token_);
+  const TaskState& task = run_->tasks[payload.task];
+  const Frame& frame = run_->frames[task.frame];
+  const KernelSpec& kernel = *frame.kernels[task.record->kernels[payload.lane]];
+  KernelCall call =
+      KernelCall::of(frame.code->image, *task.record, static_cast<Lane>(payload.lane));
+  std::array<ScalarRecord, kMaxTaskScalars> scalars;
+  try {
+    if (task.frame != 0 && call.has_boundary_scalars()) {
+      call = call.resolve(frame.boundary_scalars, scalars);
+      // The validator could not know these values.
+      if (const char* misfit = kernel.misfit(call))
+        throw KernelError(ErrorCode::kInvalidProgram, misfit);
+    }
+    kernel.function(KernelContext(call, frame.buffers, payload.block, id_, *this));
+  } catch (...) {
+    error_ = error_from_kernel();
+  }
+}
+
+void Core::run_kernel() {
+  if (!on_fiber_) [[likely]] {
+    if (cancelled_) return;
+    const Payload& payload = registers.payload_for(token_);
+    const TaskState& task = run_->tasks[payload.task];
+    const KernelSpec& kernel =
+        *run_->frames[task.frame].kernels[task.record->kernels[payload.lane]];
+    if (!kernel.waits_for_peers) [[likely]] {
+      call_kernel();
+      return;
+    }
+    try {
+      if (fiber_ == nullptr) fiber_ = std::make_unique<Fiber>([this] { call_kernel(); });
+    } catch (const std::bad_alloc&) {
+      error_ = Error{ErrorCode::kOutOfMemory, "the host has no memory for its stack"};
+      return;
+    }
+    on_fiber_ = true;
+  }
+  waiting_at_ = Barrier::kNone;
+  if (fiber_->resume()) on_fiber_ = false;
+}
+
+void Core::wait_at(Barrier barrier) {
+  if (!on_fiber_) {
+    throw KernelError(ErrorCode::kInvalidProgram,
+                      "it waits at a barrier, so it must be registered with waits_for_peers");
+  }
+  if (!cancelled_) {
+    waiting_at_ = barrier;
+    fiber_->suspend();
+  }
+  if (cancelled_) throw Cancelled();
+}
+
+void Core::add_condition(const Completion& condition) {
+  std::uint32_t& count = registers.payload_for(token_).conditions;
+  if (count == kMaxConditionsPerBlock) {
+    throw KernelError(ErrorCode::kInvalidProgram,
+                      fmt::format("it sets over {} completion conditions; divide them among blocks",
+                                  kMaxConditionsPerBlock));
+  }
+  const CompletionCodec& codec = run_->arch.completions;
+  std::vector<std::byte>& entries = conditions_[parity(token_)];
+  entries.resize(std::size_t{count + 1} * codec.entry_bytes);
+  codec.encode(condition, &entries[std::size_t{count} * codec.entry_bytes]);
+  ++count;
+}
+
+void Core::defer_until_counter(std::uint32_t* counter, std::uint32_t expected) {
+  add_condition({std::bit_cast<std::uintptr_t>(counter), expected, CompletionType::kCounter});
+}
+
+void Core::defer_until_copied(const ElementCopy& copy) {
+  if (std::exchange(transfers_run_, run_->number) != run_->number) transfers_used_ = 0;
+  if (transfers_used_ == transfers_.size()) transfers_.push_back(std::make_unique<Transfer>());
+  Transfer& transfer = *transfers_[transfers_used_++];
+  transfer = {copy};
+  add_condition({std::bit_cast<std::uintptr_t>(&transfer), 0, CompletionType::kCopyEvent});
+}
+
+void Core::note_overrun(std::uint64_t now_ns) {
+  if (error_) return;
   const auto seconds = [](std::uint64_t ns) { return static_cast<double>(ns) / 1e9; };
-  return {ErrorCode::kKernelTimeout,
-          fmt::format("it ran for {:.3g} s, past the kernel timeout of {:.3g} s; raise the timeout "
-                      "or divide the work into blocks",
-                      seconds(elapsed_ns), seconds(limit_ns))};
+  error_ = Error{ErrorCode::kKernelTimeout,
+                 fmt::format("it ran for {:.3g} s, past the kernel timeout of {:.3g} s; raise the "
+                             "timeout or divide the work into blocks",
+                             seconds(now_ns - start_ns_), seconds(run_->kernel_timeout_ns))};
+}
+
+void Core::record_event(std::uint64_t now_ns) {
+  const Payload& payload = registers.payload_for(token_);
+  run_->traces[static_cast<std::size_t>(id_)].push_back(
+      {payload.task, payload.block, static_cast<Lane>(payload.lane), id_, start_ns_, now_ns});
 }
 
 }  // namespace lockstep

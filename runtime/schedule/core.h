@@ -1,79 +1,105 @@
 #pragma once
 
+#include <array>
+#include <memory>
 #include <optional>
+#include <vector>
 
+#include "runtime/schedule/fiber.h"
 #include "runtime/schedule/run_state.h"
 
 namespace lockstep {
 
-// The error for the exception that is being handled.
-[[nodiscard]] Error error_from_kernel();
-[[nodiscard]] Error kernel_overran(std::uint64_t elapsed_ns, std::uint64_t limit_ns);
-
-// The actor for an AIC or AIV core. Its state is its registers, so it costs nothing while idle and
-// any host thread can run it, one at a time.
-class Core {
+// The actor for an AIC or AIV core. It costs nothing while idle, and any host thread can run it,
+// one at a time. A kernel runs on that thread's stack unless it waits for peers.
+class Core final : private CoreServices {
  public:
-  Core(RunState& run, CoreRegisters& registers, CoreId id)
-      : run_(run), registers_(registers), id_(id) {}
+  CoreRegisters registers{};
 
-  // Acknowledges a new token, if there is one. Call finish() with it before accepting another.
-  template <Environment Env>
-  std::optional<Token> accept(Env& env) {
-    const Token token = env.load(registers_.command);
-    if (token == token_of(env.load(registers_.status))) return std::nullopt;
-    env.store(registers_.status, ack(token));
-    env.wake_owner_of(id_);
-    return token;
+  Core() = default;
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core() = default;
+
+  void power_on(RunState& run, CoreId id, Token latest);
+
+  [[nodiscard]] CoreId id() const { return id_; }
+  // The conditions that the kernel of a finished token left, in the chip's encoding.
+  [[nodiscard]] std::span<const std::byte> conditions_of(Token token) const {
+    return conditions_[parity(token)];
   }
 
-  // Runs the kernel, unless the run has failed. Its FIN is its last touch of the run. Returns the
-  // time at which it ended, which saves the caller a reading of the clock.
+  // Acknowledges a new token, if the core is free and there is one.
   template <Environment Env>
-  std::uint64_t finish(Env& env, Token token, std::uint64_t start_ns) {
-    const Payload payload = registers_.payload_for(token);
-    std::uint64_t end_ns = start_ns;
-    if (env.load(run_.header->failed) == 0) [[likely]] {
-      try {
-        call_kernel(payload);
-      } catch (...) {
-        fail(env, payload, error_from_kernel());
-      }
-      end_ns = env.now_ns();
-      if (end_ns - start_ns > run_.kernel_timeout_ns) [[unlikely]] {
-        fail(env, payload, kernel_overran(end_ns - start_ns, run_.kernel_timeout_ns));
-      }
-      if (!run_.traces.empty()) [[unlikely]] {
-        run_.traces[static_cast<std::size_t>(id_)].push_back(
-            {payload.task, payload.block, static_cast<Lane>(payload.lane), id_, start_ns, end_ns});
-      }
-    }
-    env.store(registers_.status, fin(token));
+  bool accept(Env& env, std::uint64_t now_ns) {
+    const CoreStatus status = env.load(registers.status);
+    const Token token = env.load(registers.command);
+    if (!is_fin(status) || token == token_of(status)) return false;
+    token_ = token;
+    start_ns_ = now_ns;
+    env.store(registers.status, ack(token));
     env.wake_owner_of(id_);
-    return end_ns;
+    return true;
+  }
+
+  // Whether it has a kernel to start, or one that may go on from a barrier.
+  template <Environment Env>
+  bool can_execute(Env& env) {
+    return !is_fin(env.load(registers.status)) && env.load(registers.barrier) == Barrier::kNone;
+  }
+
+  // Runs the kernel to its end or its next barrier; after a failure, only unwinds it. The signal
+  // that it then writes is its last touch of the core and the run. Returns the time at which it
+  // stopped, which saves the caller a reading of the clock.
+  template <Environment Env>
+  std::uint64_t execute(Env& env) {
+    const Payload& payload = registers.payload_for(token_);
+    cancelled_ = run_->has_failed(env);
+    run_kernel();
+    const std::uint64_t now_ns = env.now_ns();
+    const CoreId id = id_;
+    if (waiting_at_ != Barrier::kNone) [[unlikely]] {
+      env.store(registers.barrier, waiting_at_);
+    } else {
+      if (now_ns - start_ns_ > run_->kernel_timeout_ns) [[unlikely]]
+        note_overrun(now_ns);
+      if (error_) [[unlikely]] {
+        run_->fail(env, {payload.task, payload.block, *std::exchange(error_, std::nullopt)});
+      }
+      if (!run_->traces.empty()) [[unlikely]]
+        record_event(now_ns);
+      env.store(registers.status, fin(token_));
+    }
+    env.wake_owner_of(id);
+    return now_ns;
   }
 
  private:
-  void call_kernel(const Payload& payload) const {
-    const Image& image = run_.image;
-    const TaskRecord& task = image.tasks[payload.task];
-    const KernelCall call{
-        image.args_of(task), image.scalars_of(task),          image.layouts.data(),
-        task.blocks,         static_cast<Lane>(payload.lane), task.lane_mask()};
-    run_.kernels[task.kernels[payload.lane]]->function(
-        KernelContext(call, run_.buffers.data(), payload.block, id_));
-  }
+  void run_kernel();
+  void call_kernel() noexcept;
+  void note_overrun(std::uint64_t now_ns);
+  void record_event(std::uint64_t now_ns);
+  void add_condition(const Completion& condition);
 
-  template <Environment Env>
-  void fail(Env& env, const Payload& payload, Error error) {
-    if (env.replace(run_.header->failed, 0, 1)) {
-      run_.failure = BlockFailure{payload, std::move(error)};
-    }
-  }
+  void wait_at(Barrier barrier) override;
+  void defer_until_counter(std::uint32_t* counter, std::uint32_t expected) override;
+  void defer_until_copied(const ElementCopy& copy) override;
 
-  RunState& run_;
-  CoreRegisters& registers_;
-  CoreId id_;
+  RunState* run_ = nullptr;
+  CoreId id_{};
+  Token token_{};
+  std::uint64_t start_ns_ = 0;
+  Barrier waiting_at_ = Barrier::kNone;
+  bool cancelled_ = false;
+  bool on_fiber_ = false;
+  std::optional<Error> error_;
+  // Made when a kernel first needs it.
+  std::unique_ptr<Fiber> fiber_;
+  std::array<std::vector<std::byte>, 2> conditions_;
+  // Each stays where it is until the run ends, and is used again by later runs.
+  std::vector<std::unique_ptr<Transfer>> transfers_;
+  std::size_t transfers_used_ = 0;
+  std::uint64_t transfers_run_ = 0;
 };
 
 }  // namespace lockstep

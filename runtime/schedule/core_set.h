@@ -52,6 +52,7 @@ class CoreSet {
 
   constexpr CoreSet& operator|=(CoreSet other) { return *this = *this | other; }
   constexpr CoreSet& operator-=(CoreSet other) { return *this = *this - other; }
+  friend constexpr bool operator==(CoreSet, CoreSet) = default;
   friend constexpr CoreSet operator|(CoreSet a, CoreSet b) { return CoreSet(a.bits_ | b.bits_); }
   friend constexpr CoreSet operator-(CoreSet a, CoreSet b) { return CoreSet(a.bits_ & ~b.bits_); }
 

@@ -18,11 +18,11 @@ namespace lockstep {
 // Counts up per core, across runs. It is not a task id.
 enum class Token : std::uint32_t { kFirst = 0, kLast = 0x7FFF'FFEF };
 
+constexpr std::uint32_t parity(Token token) { return static_cast<std::uint32_t>(token) & 1; }
 constexpr Token next_token(Token token) {
   return token == Token::kLast ? Token::kFirst : Token{static_cast<std::uint32_t>(token) + 1};
 }
-static_assert(static_cast<std::uint32_t>(Token::kLast) % 2 == 1,
-              "payloads alternate across the wrap");
+static_assert(parity(Token::kLast) != parity(Token::kFirst), "payloads alternate across the wrap");
 
 enum class CoreStatus : std::uint32_t {};
 inline constexpr std::uint32_t kFinBit = 1U << 31;
@@ -41,26 +41,29 @@ struct Payload {
   std::uint32_t block;
   // Which of the task's kernels to run.
   std::uint32_t lane;
+  // Written by the core before FIN: how many completion conditions the kernel left.
+  std::uint32_t conditions;
 };
 
 struct alignas(kCacheLine) CoreRegisters {
   Shared<Token> command;
   Shared<CoreStatus> status;
   std::array<Payload, 2> payloads;
+  // Set by a core whose kernel has stopped at a barrier, and cleared by the scheduler to resume it.
+  Shared<Barrier> barrier;
 
   // Leaves the core idle, as if it had just finished `latest`.
   void power_on(Token latest) {
     command.initialize(latest);
     status.initialize(fin(latest));
+    barrier.initialize(Barrier::kNone);
   }
-  [[nodiscard]] Payload& payload_for(Token token) {
-    return payloads[static_cast<std::uint32_t>(token) & 1];
-  }
+  [[nodiscard]] Payload& payload_for(Token token) { return payloads[parity(token)]; }
 };
 
-static_assert(sizeof(Payload) == 12 && offsetof(Payload, block) == 4 &&
-              offsetof(Payload, lane) == 8);
+static_assert(sizeof(Payload) == 16 && offsetof(Payload, block) == 4 &&
+              offsetof(Payload, lane) == 8 && offsetof(Payload, conditions) == 12);
 static_assert(sizeof(CoreRegisters) == 64 && offsetof(CoreRegisters, status) == 4 &&
-              offsetof(CoreRegisters, payloads) == 8);
+              offsetof(CoreRegisters, payloads) == 8 && offsetof(CoreRegisters, barrier) == 40);
 
 }  // namespace lockstep

@@ -6,9 +6,11 @@
 #include <optional>
 #include <span>
 
-#include "runtime/packet/validate.h"
+#include "runtime/packet/linkage.h"
+#include "runtime/schedule/copy_engine.h"
 #include "runtime/schedule/core_set.h"
 #include "runtime/schedule/handshake.h"
+#include "runtime/schedule/mailbox.h"
 #include "runtime/schedule/trace.h"
 
 namespace lockstep {
@@ -25,84 +27,157 @@ struct alignas(std::uint64_t) QueueHead {
 
 // The start of a slot's state region. Results return through tensor arguments, never through here.
 struct SharedHeader {
+  using PerScheduler = std::array<Shared<std::uint32_t>, kMaxSchedulers>;
+
   // Set once, by the first actor to fail. On its own line, since every core reads it.
   alignas(kCacheLine) Shared<std::uint32_t> failed;
   // Written by the resolver: when every task has retired, and how many the host may count.
   alignas(kCacheLine) Shared<std::uint32_t> done;
   Shared<std::uint32_t> completed;
-  // Ready queues, per shape: the resolver appends, and any scheduler claims.
-  std::array<Shared<std::uint32_t>, kTaskShapes> ready_tails;
-  alignas(kCacheLine) std::array<Shared<QueueHead>, kTaskShapes> ready_heads;
-  // Finished queues, per scheduler: it appends, and the resolver reads.
-  alignas(kCacheLine) std::array<Shared<std::uint32_t>, kMaxSchedulers> finished_tails;
+  // Ready queues: the resolver appends, and any scheduler claims.
+  std::array<Shared<std::uint32_t>, kReadyQueues> ready_tails;
+  alignas(kCacheLine) std::array<Shared<QueueHead>, kReadyQueues> ready_heads;
+  // Each scheduler appends to its finished queue, and the resolver reads.
+  alignas(kCacheLine) PerScheduler finished_tails;
+  // The resolver appends graph calls to these, and each scheduler reads its own.
+  alignas(kCacheLine) PerScheduler prepare_tails;
+  PerScheduler graph_ready_tails;
 };
 
 struct ReadyEntry {
   std::uint32_t task;
   std::uint32_t blocks;
+  std::uint32_t lane_mask;
 };
 
-// Set up by the resolver when it first meets the task, so a restore does no work per task.
+// An entry of a finished queue is a task, or this bit and a frame whose nodes may now start.
+inline constexpr std::uint32_t kActivatedFrame = 1U << 31;
+
+// Set up when the resolver first meets a task or a scheduler expands a node, so a restore does no
+// work per task. From then on only the resolver touches what is not Shared or constant.
 struct TaskState {
   static constexpr std::uint32_t kRetired = kNoIndex - 1;
 
+  const TaskRecord* record;
+  std::uint32_t frame;
   // A list of the tasks that wait for this one, or kRetired.
   std::uint32_t first_waiter;
   std::uint32_t next_waiter;
   // The task waits on one producer at a time; this many are not yet known to have retired.
   std::uint32_t producers_left;
-  Shared<std::uint32_t> fins_left;
+  // FINs and completion conditions still to come.
+  Shared<std::uint32_t> signals_left;
+  // Kernels that have come to a barrier, over all its rounds.
+  Shared<std::uint32_t> arrivals;
+
+  void start(const TaskRecord& task, std::uint32_t in_frame) {
+    record = &task;
+    frame = in_frame;
+    first_waiter = kNoIndex;
+    producers_left = task.edge_count;
+  }
 };
 
-static_assert(sizeof(SharedHeader) == 256 && offsetof(SharedHeader, done) == 64 &&
+// One expansion of an image. Frame 0 is the packet's own, and each other is one graph call.
+struct Frame {
+  const LinkedImage* code;
+  const KernelSpec* const* kernels;
+  std::byte** buffers;
+  ScalarRecord* boundary_scalars;
+  std::byte* heap;
+  std::uint32_t first_task;
+  // The graph task that it stands for.
+  std::uint32_t call;
+  // Not yet retired; kNoIndex until the frame is fully expanded.
+  std::uint32_t nodes_left;
+  // The nodes that wait for no other, listed through `next_waiter`.
+  std::uint32_t first_root;
+
+  [[nodiscard]] std::byte* address_of(const ArgRecord& arg) const {
+    return buffers[arg.buffer] +
+           std::size_t{arg.offset} * element_bytes(code->image.buffers[arg.buffer].dtype);
+  }
+  // Points its temporaries into its heap.
+  void place_temporaries() const;
+  // Gives them their initial values. The heap may be another call's until this one is ready.
+  void fill_temporaries() const;
+};
+
+static_assert(sizeof(SharedHeader) == 320 && offsetof(SharedHeader, done) == 64 &&
               offsetof(SharedHeader, completed) == 68 &&
               offsetof(SharedHeader, ready_tails) == 72 &&
               offsetof(SharedHeader, ready_heads) == 128 &&
-              offsetof(SharedHeader, finished_tails) == 192);
+              offsetof(SharedHeader, finished_tails) == 192 &&
+              offsetof(SharedHeader, prepare_tails) == 256 &&
+              offsetof(SharedHeader, graph_ready_tails) == 284);
 static_assert(sizeof(QueueHead) == 8 && offsetof(QueueHead, block) == 4);
-static_assert(sizeof(ReadyEntry) == 8 && offsetof(ReadyEntry, blocks) == 4);
-static_assert(sizeof(TaskState) == 16 && offsetof(TaskState, next_waiter) == 4 &&
-              offsetof(TaskState, producers_left) == 8 && offsetof(TaskState, fins_left) == 12);
+static_assert(sizeof(ReadyEntry) == 12 && sizeof(TaskState) == 32 && sizeof(Frame) == 56);
 
-// Where the arrays of a state region lie. Each queue holds every task that can enter it, so none
-// can overflow.
-struct StateLayout {
-  std::uint64_t buffers;
-  std::uint64_t tasks;
-  std::array<std::uint64_t, kTaskShapes> ready;
-  std::array<std::uint64_t, kMaxSchedulers> finished;
-  std::uint64_t bytes;
+// The arrays of a state region. Each queue holds all that can enter it, so none can overflow.
+struct StateArrays {
+  SharedHeader* header = nullptr;
+  std::span<std::byte*> buffers;
+  std::span<ScalarRecord> boundary_scalars;
+  std::span<Frame> frames;
+  std::span<TaskState> tasks;
+  std::array<std::span<ReadyEntry>, kReadyQueues> ready;
+  std::array<std::span<std::uint32_t>, kMaxSchedulers> finished;
+  std::array<std::span<std::uint32_t>, kMaxSchedulers> prepare;
+  std::array<std::span<std::uint32_t>, kMaxSchedulers> graph_ready;
 
-  StateLayout(const Census& census, const Arch& arch);
+  [[nodiscard]] static std::uint64_t bytes_for(const Census& census, const Arch& arch);
 };
 
-struct BlockFailure {
-  Payload payload;
+struct TaskFailure {
+  std::uint32_t task;
+  std::optional<std::uint32_t> block;
   Error error;
 };
 
-struct RunState {
-  Image image;
-  LinkedKernels kernels;
+struct RunState : StateArrays {
+  explicit RunState(const Arch& chip) : arch(chip) {}
+
+  const Arch& arch;
+  const Linkage* linkage = nullptr;
+  // Counts executions.
+  std::uint64_t number = 0;
   std::uint64_t kernel_timeout_ns = 0;
   // One trace per core, or none.
   std::span<Trace> traces;
-
-  // In the slot's state region.
-  SharedHeader* header = nullptr;
-  std::span<std::byte*> buffers;
-  std::span<TaskState> tasks;
-  std::array<std::span<ReadyEntry>, kTaskShapes> ready;
-  std::array<std::span<std::uint32_t>, kMaxSchedulers> finished;
-
-  // Bit n is set when some task has shape n.
-  std::uint32_t shapes_in_use = 0;
+  // Bit n is set when some task enters ready queue n.
+  std::uint32_t queues_in_use = 0;
   // Written by whoever sets `header->failed`, and read when all is quiet.
-  std::optional<BlockFailure> failure;
+  std::optional<TaskFailure> failure;
+  CopyEngine copy_engine;
+  Mailbox mailbox;
 
-  // Points into `region`, whatever it held before, and readies it for an execution. The caller
-  // fills `buffers`.
-  void restore(std::byte* region, const Census& census, const Arch& arch);
+  // Points into `region`, whatever it held before, and readies frame 0, but for the addresses of
+  // the run's arguments.
+  void restore(std::byte* region, std::byte* heap, const Linkage& linked);
+
+  // The first error wins.
+  template <Environment Env>
+  void fail(Env& env, TaskFailure why) {
+    if (env.replace(header->failed, 0, 1)) failure = std::move(why);
+  }
+  template <Environment Env>
+  bool has_failed(Env& env) {
+    return env.load(header->failed) != 0;
+  }
+
+  // Counts one FIN or condition, and says whether it was the task's last.
+  template <Environment Env>
+  bool signal(Env& env, std::uint32_t task) {
+    // The last has no one left to race with.
+    Shared<std::uint32_t>& left = tasks[task].signals_left;
+    return env.load(left) == 1 || env.decrement(left) == 0;
+  }
+
+  // The frame that a graph task expands into.
+  [[nodiscard]] std::uint32_t frame_of_call(std::uint32_t task) const {
+    const TaskState& state = tasks[task];
+    return state.frame + linkage->call_of(*frames[state.frame].code, *state.record).first_frame;
+  }
 };
 
 }  // namespace lockstep

@@ -1,120 +1,139 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <span>
 
-#include "runtime/schedule/run_state.h"
+#include "runtime/schedule/core_table.h"
+#include "runtime/schedule/graph_expander.h"
 
 namespace lockstep {
 
 // The actor for a scheduler thread (S). It owns whole clusters: it polls their cores, passes
-// finished tasks to the resolver, and fills the cores from the ready queues.
+// finished tasks to the resolver, expands graph calls, and fills the cores from the ready queues.
 class Scheduler {
  public:
   // Takes every `schedulers`th cluster from `index` on. Their cores must be idle.
-  void assign(std::uint32_t index, std::uint32_t schedulers, std::span<CoreRegisters> cores);
+  void assign(std::uint32_t index, std::uint32_t schedulers, std::span<Core> cores) {
+    index_ = index;
+    cores_.assign(index, schedulers, cores);
+  }
   void begin(RunState& run) {
     run_ = &run;
     finished_ = 0;
+    reserved_ = CoreSet();
+    cores_.begin(run);
+    graphs_.begin(run, index_);
   }
 
-  [[nodiscard]] bool has_busy_cores() const { return !busy_.empty(); }
+  [[nodiscard]] const CoreTable& cores() const { return cores_; }
 
   template <Environment Env>
   void step(Env& env) {
-    const std::uint32_t finished_before = finished_;
-    for (CoreSet left = busy_; !left.empty();) poll(env, left.take_lowest());
-    if (finished_ != finished_before) {
+    const std::uint32_t reported = finished_;
+    const auto report = [this](std::uint32_t entry) {
+      run_->finished[index_][finished_++] = entry;
+    };
+    // Even a kernel that does not complete its task may have raised a counter.
+    const bool any_ended = cores_.poll(env, report);
+    const bool failed = run_->has_failed(env);
+    if (run_->frames.size() > 1 && !failed) {
+      graphs_.step(env, [&](std::uint32_t frame) { report(kActivatedFrame | frame); });
+    }
+    if (any_ended || finished_ != reported) {
       env.store(run_->header->finished_tails[index_], finished_);
       env.wake_resolver();
     }
     // After a failure the cores only drain, which leaves the device clean.
-    if (env.load(run_->header->failed) != 0) return;
-    CoreSet held;
-    for (std::uint32_t shapes = run_->shapes_in_use; shapes != 0; shapes &= shapes - 1) {
-      const auto shape = static_cast<TaskShape>(std::countr_zero(shapes));
-      const bool more = dispatch(env, shape, is_mix(shape) ? CoreSet() : held);
-      // Single-core work could keep some lane of every cluster busy for as long as it lasts.
+    if (!failed) dispatch(env);
+  }
+
+ private:
+  // Work that is left waiting holds back lower priorities on its lanes, since they could otherwise
+  // keep some core that it needs busy for as long as they last.
+  template <Environment Env>
+  void dispatch(Env& env) {
+    constexpr std::uint32_t kSyncStartBit = 1U << kSyncStartQueue;
+    const CoreSet held_for_group =
+        (run_->queues_in_use & kSyncStartBit) != 0 ? gather_groups(env) : CoreSet();
+    CoreSet held = held_for_group;
+    for (std::uint32_t left = run_->queues_in_use & ~kSyncStartBit; left != 0; left &= left - 1) {
+      const auto shape = static_cast<TaskShape>(std::countr_zero(left));
+      const bool more = dispatch_shape(env, shape, is_mix(shape) ? held_for_group : held);
       if (more && is_mix(shape)) held |= CoreSet::all_lanes(lanes_of(shape));
     }
   }
 
- private:
-  struct Seat {
-    CoreRegisters* registers = nullptr;
-    CoreId id{};
-    Token running{};
-    bool has_pending = false;
-  };
-
+  // sync_start groups are served strictly in turn. Each scheduler claims blocks of the first for
+  // cores as they fall idle and holds them; when the last block is claimed the queue's head moves
+  // on, and that starts them all. Nothing is ever given back, so groups can neither deadlock nor
+  // starve. Returns the lanes to keep free.
   template <Environment Env>
-  void poll(Env& env, std::uint32_t bit) {
-    Seat& seat = seats_[bit];
-    const CoreStatus status = env.load(seat.registers->status);
-    if (seat.has_pending && token_of(status) == next_token(seat.running)) retire_running(env, seat);
-    if (token_of(status) != seat.running) return;
-    if (!is_fin(status)) {
-      if (!seat.has_pending) can_queue_ |= CoreSet::of(bit);
-      return;
-    }
-    const bool promoted = seat.has_pending;
-    retire_running(env, seat);
-    can_queue_ -= CoreSet::of(bit);
-    if (promoted)
-      env.wake_core(seat.id);
-    else
-      busy_ -= CoreSet::of(bit);
-  }
-
-  // The pending dispatch, if any, becomes the running one.
-  template <Environment Env>
-  void retire_running(Env& env, Seat& seat) {
-    const std::uint32_t task = seat.registers->payload_for(seat.running).task;
-    if (seat.has_pending) seat.running = next_token(seat.running);
-    seat.has_pending = false;
-    // The last FIN has no one left to race with.
-    Shared<std::uint32_t>& fins_left = run_->tasks[task].fins_left;
-    if (env.load(fins_left) == 1 || env.decrement(fins_left) == 0) {
-      run_->finished[index_][finished_++] = task;
+  CoreSet gather_groups(Env& env) {
+    const std::span<const ReadyEntry> groups = run_->ready[kSyncStartQueue];
+    Shared<QueueHead>& head = run_->header->ready_heads[kSyncStartQueue];
+    for (;;) {
+      const QueueHead from = env.load(head);
+      if (from.entry != reserved_for_) {
+        while (!reserved_.empty()) cores_.send_token(env, reserved_.take_lowest());
+      }
+      if (from.entry >= env.load(run_->header->ready_tails[kSyncStartQueue])) return {};
+      const ReadyEntry& group = groups[from.entry];
+      const TaskShape shape = shape_of(group.lane_mask);
+      CoreSet places = (cores_.idle() - reserved_).places_for(shape);
+      if (places.empty()) return CoreSet::all_lanes(lanes_of(shape));
+      const QueueHead to = advance(from, groups, places, from.entry + 1, 0);
+      if (!env.replace(head, from, to)) continue;
+      for (QueueHead at = from; at != to; at = following(at, groups)) {
+        fill_payloads(group, at.block, places.take_lowest(),
+                      [this](std::uint32_t bit) { reserved_ |= CoreSet::of(bit); });
+      }
+      reserved_for_ = from.entry;
+      if (to.entry != from.entry) env.wake_schedulers();
     }
   }
 
   // Fills idle cores, then pending slots. Returns whether work of this shape is left waiting.
   template <Environment Env>
-  bool dispatch(Env& env, TaskShape shape, CoreSet held) {
+  bool dispatch_shape(Env& env, TaskShape shape, CoreSet held) {
     const auto queue = static_cast<std::size_t>(shape);
     const std::uint32_t tail = env.load(run_->header->ready_tails[queue]);
     if (env.load(run_->header->ready_heads[queue]).entry >= tail) return false;
-    const CoreSet usable = owned_ - held;
-    if (!claim(env, shape, (usable - busy_).places_for(shape), tail, 0)) return false;
+    if (!claim(env, queue, (cores_.idle() - held).places_for(shape), tail, 0)) return false;
     // Leave the other schedulers enough for all their cores: an idle one beats a pending slot.
-    const std::uint32_t others = foreign_clusters_ * (shape == TaskShape::kAiv ? 2 : 1);
-    return claim(env, shape, (usable - (busy_ - can_queue_)).places_for(shape), tail, others);
+    return claim(env, queue, (cores_.available() - held).places_for(shape), tail,
+                 cores_.foreign_clusters() * blocks_per_cluster(shape));
   }
 
   // Sends blocks to `places` in one claim, leaving at least `spare` in the queue. Returns whether
   // any are left.
   template <Environment Env>
-  bool claim(Env& env, TaskShape shape, CoreSet places, std::uint32_t tail, std::uint32_t spare) {
-    const std::span<const ReadyEntry> entries = run_->ready[static_cast<std::size_t>(shape)];
-    Shared<QueueHead>& head = run_->header->ready_heads[static_cast<std::size_t>(shape)];
+  bool claim(Env& env, std::size_t queue, CoreSet places, std::uint32_t tail, std::uint32_t spare) {
+    const std::span<const ReadyEntry> entries = run_->ready[queue];
+    Shared<QueueHead>& head = run_->header->ready_heads[queue];
     QueueHead from{};
     QueueHead to{};
     do {
-      from = to = env.load(head);
-      for (CoreSet left = places; !left.empty() && to.entry < tail; left.take_lowest()) {
-        const std::uint32_t at_least = entries[to.entry].blocks - to.block + (tail - to.entry - 1);
-        if (at_least <= spare) break;
-        to = following(to, entries);
-      }
+      from = env.load(head);
+      to = advance(from, entries, places, tail, spare);
       if (to == from) return from.entry < tail;
     } while (!env.replace(head, from, to));
     for (; from != to; from = following(from, entries)) {
-      place(env, shape, places.take_lowest(), entries[from.entry].task, from.block);
+      fill_payloads(entries[from.entry], from.block, places.take_lowest(),
+                    [&](std::uint32_t bit) { cores_.send_token(env, bit); });
     }
     return to.entry < tail;
+  }
+
+  // The head after a block for each of `places`, short of the last `spare` blocks before `tail`.
+  static QueueHead advance(QueueHead head, std::span<const ReadyEntry> entries, CoreSet places,
+                           std::uint32_t tail, std::uint32_t spare) {
+    for (; !places.empty() && head.entry < tail; places.take_lowest()) {
+      const std::uint32_t at_least =
+          entries[head.entry].blocks - head.block + (tail - head.entry - 1);
+      if (at_least <= spare) break;
+      head = following(head, entries);
+    }
+    return head;
   }
 
   static QueueHead following(QueueHead head, std::span<const ReadyEntry> entries) {
@@ -122,42 +141,27 @@ class Scheduler {
                                                         : QueueHead{head.entry, head.block + 1};
   }
 
-  template <Environment Env>
-  void place(Env& env, TaskShape shape, std::uint32_t bit, std::uint32_t task,
-             std::uint32_t block) {
-    for (std::uint32_t lanes = run_->image.tasks[task].lane_mask(); lanes != 0;
-         lanes &= lanes - 1) {
+  // Calls filled(bit) for each core that the block takes at `place`.
+  template <class Filled>
+  void fill_payloads(const ReadyEntry& entry, std::uint32_t block, std::uint32_t place,
+                     const Filled& filled) {
+    const bool mix = !std::has_single_bit(entry.lane_mask);
+    for (std::uint32_t lanes = entry.lane_mask; lanes != 0; lanes &= lanes - 1) {
       const auto lane = static_cast<std::uint32_t>(std::countr_zero(lanes));
-      send(env, is_mix(shape) ? bit + lane : bit, {task, block, lane});
-    }
-  }
-
-  template <Environment Env>
-  void send(Env& env, std::uint32_t bit, const Payload& payload) {
-    Seat& seat = seats_[bit];
-    const Token token = next_token(seat.running);
-    seat.registers->payload_for(token) = payload;
-    env.store(seat.registers->command, token);
-    const CoreSet core = CoreSet::of(bit);
-    if (busy_.intersects(core)) {
-      seat.has_pending = true;
-      can_queue_ -= core;
-    } else {
-      seat.running = token;
-      busy_ |= core;
-      env.wake_core(seat.id);
+      const std::uint32_t bit = mix ? place + lane : place;
+      cores_.fill_payload(bit, {entry.task, block, lane, 0});
+      filled(bit);
     }
   }
 
   RunState* run_ = nullptr;
   std::uint32_t index_ = 0;
-  std::uint32_t foreign_clusters_ = 0;
   std::uint32_t finished_ = 0;
-  CoreSet owned_;
-  CoreSet busy_;
-  // Busy cores that have acknowledged their token and have none pending.
-  CoreSet can_queue_;
-  std::array<Seat, kMaxCores> seats_;
+  // Idle cores that hold blocks of that entry of the sync_start queue.
+  CoreSet reserved_;
+  std::uint32_t reserved_for_ = 0;
+  GraphExpander graphs_;
+  CoreTable cores_;
 };
 
 }  // namespace lockstep

@@ -42,9 +42,18 @@ struct AtomicAccess {
     return std::atomic_ref(cell.value_)
         .compare_exchange_strong(expected, desired, std::memory_order_acq_rel);
   }
-  // Returns the new value.
-  static std::uint32_t decrement(Shared<std::uint32_t>& cell) {
-    return std::atomic_ref(cell.value_).fetch_sub(1, std::memory_order_acq_rel) - 1;
+  // Both return the new value.
+  static std::uint32_t add(Shared<std::uint32_t>& cell, std::uint32_t amount) {
+    return std::atomic_ref(cell.value_).fetch_add(amount, std::memory_order_acq_rel) + amount;
+  }
+  static std::uint32_t decrement(Shared<std::uint32_t>& cell) { return add(cell, ~0U); }
+  template <class T>
+  static T exchange(Shared<T>& cell, std::type_identity_t<T> value) {
+    return std::atomic_ref(cell.value_).exchange(value, std::memory_order_acq_rel);
+  }
+  // An element of a tensor, which kernels raise atomically.
+  static std::uint32_t load_counter(std::uint32_t& counter) {
+    return std::atomic_ref(counter).load(std::memory_order_acquire);
   }
 };
 
@@ -54,12 +63,15 @@ concept Environment = requires(T env, Shared<std::uint32_t> cell, CoreId core) {
   env.store(cell, 0);
   { env.replace(cell, 0, 1) } -> std::same_as<bool>;
   { env.decrement(cell) } -> std::same_as<std::uint32_t>;
-  // Once per token, when the core is free to take it.
+  { env.add(cell, 1) } -> std::same_as<std::uint32_t>;
+  { env.exchange(cell, 1) } -> std::same_as<std::uint32_t>;
+  // Once per token, when the core is free to take it, and once per release from a barrier.
   env.wake_core(core);
   // After a core has written its status.
   env.wake_owner_of(core);
   env.wake_schedulers();
   env.wake_resolver();
+  env.wake_copy_engine();
   { env.now_ns() } -> std::same_as<std::uint64_t>;
 };
 

@@ -9,7 +9,8 @@ namespace lockstep {
 
 // One kernel execution, from ACK to FIN.
 struct BlockEvent {
-  // An index into the image's tasks.
+  // An index into the image's tasks. Graph nodes are numbered after those: an image's own records
+  // come first, then all of its first call's expansion, then all of its second's, at every depth.
   std::uint32_t task;
   std::uint32_t block;
   Lane lane;

@@ -13,9 +13,15 @@ enum class Direction : std::uint8_t {
   kTemp,   // Allocated by the runtime, and never seen by the caller.
 };
 
-// What one task does with a view. kWrite promises to write every element. The values are wire
-// codes.
-enum class Access : std::uint8_t { kRead = 1, kWrite = 2, kReadWrite = 3 };
+// What one task does with a view. The values are wire codes.
+enum class Access : std::uint8_t {
+  kRead = 1,
+  // Promises to write every element.
+  kWrite = 2,
+  kReadWrite = 3,
+  // Only adds to elements, atomically, so reductions need no order among themselves.
+  kReduce = 4,
+};
 
 constexpr bool is_staged(Direction direction) {
   return direction == Direction::kIn || direction == Direction::kInOut;
@@ -42,6 +48,7 @@ constexpr std::string_view name_of(Direction direction) {
 
 constexpr std::string_view name_of(Access access) {
   if (access == Access::kReadWrite) return "inout";
+  if (access == Access::kReduce) return "reduction";
   return access == Access::kRead ? "input" : "output";
 }
 

@@ -48,6 +48,16 @@ class Scalar {
     return std::nullopt;
   }
 
+  // The same for any arithmetic type; floats round, and bool tests for zero.
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  [[nodiscard]] constexpr std::optional<T> to() const {
+    if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, bool>)
+      return static_cast<T>(to_double());
+    else
+      return to_integer<T>();
+  }
+
   // The same kind and bits: 1 and 1.0 differ.
   friend constexpr bool operator==(const Scalar&, const Scalar&) = default;
 

@@ -18,6 +18,13 @@ Tensor Tensor::view(const Shape& shape, const Dims& offsets) const {
   return box;
 }
 
+Tensor Tensor::at(const Dims& coordinates) const {
+  if (!faulty() && coordinates.rank() != rank()) return with_fault(Fault::kBadBox);
+  Tensor element = *this;
+  for (const std::uint32_t index : coordinates.values()) element = element.select(0, index);
+  return element;
+}
+
 Tensor Tensor::select(std::uint32_t dim, std::int64_t index) const {
   if (faulty()) return *this;
   if (dim >= rank()) return with_fault(Fault::kNoSuchDimension, dim);

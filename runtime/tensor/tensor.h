@@ -22,6 +22,10 @@ class Tensor {
   Tensor() = default;
   Tensor(BuildId build, BufferId buffer, const Layout& layout)
       : layout_(layout), buffer_(buffer), build_(build) {}
+  // With `parameter`, a graph body's view of that boundary tensor.
+  Tensor(BuildId build, BufferId buffer, const Layout& layout, std::uint32_t offset,
+         std::optional<std::uint8_t> parameter = std::nullopt)
+      : layout_(layout), buffer_(buffer), offset_(offset), build_(build), parameter_(parameter) {}
 
   // Positions start, start + step, ... below `end` of one dimension.
   [[nodiscard]] Tensor slice(std::uint32_t dim, std::int64_t start, std::int64_t end,
@@ -44,6 +48,8 @@ class Tensor {
 
   // The box of this shape whose first corner is at `offsets`.
   [[nodiscard]] Tensor view(const Shape& shape, const Dims& offsets) const;
+  // The view of the one element at these coordinates.
+  [[nodiscard]] Tensor at(const Dims& coordinates) const;
   // One position of a dimension, which is dropped; a rank-1 tensor gives shape [1].
   [[nodiscard]] Tensor select(std::uint32_t dim, std::int64_t index) const;
   [[nodiscard]] Tensor transpose(std::uint32_t first = 0, std::uint32_t second = 1) const;
@@ -64,6 +70,7 @@ class Tensor {
   [[nodiscard]] std::uint32_t offset() const { return offset_; }
   [[nodiscard]] BufferId buffer() const { return buffer_; }
   [[nodiscard]] BuildId build() const { return build_; }
+  [[nodiscard]] std::optional<std::uint8_t> parameter() const { return parameter_; }
 
   [[nodiscard]] bool faulty() const { return fault_ != Fault::kNone; }
   // The first failed operation, with its remedy.
@@ -95,6 +102,7 @@ class Tensor {
   BufferId buffer_{};
   std::uint32_t offset_ = 0;
   BuildId build_{};
+  std::optional<std::uint8_t> parameter_;
   Fault fault_ = Fault::kNone;
   std::uint32_t fault_dim_ = 0;
   std::array<std::int64_t, 2> fault_operands_{};

@@ -56,7 +56,7 @@ class BuildTest : public testing::Test {
  protected:
   KernelTable table_;
   TestKernels kernels_{table_};
-  Builder builder_{table_};
+  Builder builder_{*architectures().front(), table_};
 };
 
 // A chip and an executor.

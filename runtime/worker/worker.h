@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-class HostBuild;
+struct HostBuild;
 class Packet;
 
 // Runs programs on one simulated device, which it owns. Memory and threads are kept between runs.
@@ -42,6 +42,9 @@ class Worker {
 
   // The graph of the last run, valid until the next. Null if it was refused or came from a packet.
   [[nodiscard]] const HostBuild* last_build() const;
+
+  // Graph Definitions are kept between runs, up to about this much host memory; 64 MiB at first.
+  void limit_definition_cache(std::size_t bytes);
 
   // Memory for DeviceTensors. A copy may cover any range of one allocation. Reading bytes that
   // nothing has written, here or by passing them as IN or INOUT, is refused.

@@ -156,7 +156,7 @@ TEST_P(Kernels, CannotUseAnArgumentAgainstItsTag) {
   using Task = const KernelContext&;
   for (const auto& [body, phrase] : std::vector<std::pair<KernelFunction, const char*>>{
            {[](Task task) { std::ignore = task.output<float>(0); },
-            "it uses tensor 0 as an output, but the task added it with add_input; use add_output"},
+            "it uses tensor 0 as its output, but the task added it with add_input; use add_output"},
            {[](Task task) { std::ignore = task.input<float>(1); }, "add_output; use add_input"},
            {[](Task task) { std::ignore = task.inout<float>(0); }, "add_input; use add_inout"},
            {[](Task task) { std::ignore = task.inout<float>(1); }, "add_output; use add_inout"},

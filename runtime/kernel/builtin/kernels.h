@@ -14,6 +14,10 @@ void add_scalar(const KernelContext& context);
 void accumulate(const KernelContext& context);
 void matmul(const KernelContext& context);
 void stamp(const KernelContext& context);
+void reduce_add(const KernelContext& context);
+void copy_async(const KernelContext& context);
+void await(const KernelContext& context);
+void roll(const KernelContext& context);
 
 constexpr std::uint64_t stamp_position(std::uint64_t base, std::uint64_t block, Lane lane) {
   return 16 * (base + kLanes * block + static_cast<std::uint64_t>(lane));

@@ -70,9 +70,9 @@ void matmul(const KernelContext& context) {
   const KernelCall& call = context.call();
   if (call.view(2).elements == 0) return;
   with_number_type(call.view(2).layout.dtype, [&]<class T>(T) {
-    const Product<T> product{{records_at<T>(context.address(0, Access::kRead)), call.view(0)},
-                             {records_at<T>(context.address(1, Access::kRead)), call.view(1)},
-                             {records_at<T>(context.address(2, Access::kWrite)), call.view(2)}};
+    const Product<T> product{view_as<const T>(context, 0, Access::kRead),
+                             view_as<const T>(context, 1, Access::kRead),
+                             view_as<T>(context, 2, Access::kWrite)};
     product.compute(share_of(context, product.result.size(0)));
   });
 }

@@ -59,11 +59,21 @@ struct Share {
   std::uint64_t end;
 };
 
-// This block's part of [0, total).
+// The `index`th of `parts` parts of [0, total).
+inline Share share_of(std::uint64_t index, std::uint64_t parts, std::uint64_t total) {
+  if (parts == 1) return {0, total};
+  return {total * index / parts, total * (index + 1) / parts};
+}
+
+// This block's part.
 inline Share share_of(const KernelContext& context, std::uint64_t total) {
-  const std::uint64_t blocks = context.block_count();
-  if (blocks == 1) return {0, total};
-  return {total * context.block_index() / blocks, total * (context.block_index() + 1) / blocks};
+  return share_of(context.block_index(), context.block_count(), total);
+}
+
+// A tensor argument as T, which need only have its dtype's size.
+template <class T>
+View<T> view_as(const KernelContext& context, std::size_t arg, Access access) {
+  return {records_at<T>(context.address(arg, access)), context.call().view(arg)};
 }
 
 }  // namespace lockstep::builtin

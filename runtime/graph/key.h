@@ -1,0 +1,48 @@
+// What tells one graph from another.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+namespace lockstep {
+
+// A graph's name. One name with two bodies in one run is an error.
+struct GraphKey {
+  std::string_view name;
+};
+
+// NOLINTNEXTLINE(readability-identifier-naming): the spelling that users know.
+constexpr GraphKey GRAPH_KEY(std::string_view name) { return {name}; }
+
+// With the run's callable and the call's boundary, this selects a Definition. Whatever else the
+// body's tasks depend on must be in it.
+struct GraphIdentity {
+  // May be empty.
+  GraphKey key;
+  // Differs between any two bodies: a function's address, or a hash of a body given as data.
+  std::uint64_t body;
+  // The construction parameters.
+  std::span<const std::byte> parameters;
+};
+
+// A value that may shape a graph: a number, an enum such as KernelId, or a struct of integers and
+// enums with no padding. What a pointer points to would not be in the key.
+template <class T>
+concept ConstructionParameter = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                                (std::has_unique_object_representations_v<T> &&
+                                 !std::is_pointer_v<T> && !requires(T value) { value.data(); });
+
+template <ConstructionParameter... Parameters>
+auto parameter_bytes(const Parameters&... parameters) {
+  std::array<std::byte, (sizeof(Parameters) + ... + 0)> bytes{};
+  [[maybe_unused]] std::byte* cursor = bytes.data();
+  ((std::memcpy(cursor, &parameters, sizeof(parameters)), cursor += sizeof(parameters)), ...);
+  return bytes;
+}
+
+}  // namespace lockstep

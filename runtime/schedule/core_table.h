@@ -1,0 +1,170 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "runtime/schedule/core.h"
+
+namespace lockstep {
+
+// A scheduler's side of the handshake with its own cores: what each is doing, and what it finished.
+// Cores are named by their bit in a CoreSet.
+class CoreTable {
+ public:
+  // Takes every `schedulers`th cluster from `index` on. Their cores must be idle.
+  void assign(std::uint32_t index, std::uint32_t schedulers, std::span<Core> cores);
+  void begin(RunState& run) { run_ = &run; }
+
+  [[nodiscard]] std::uint32_t foreign_clusters() const { return foreign_clusters_; }
+  [[nodiscard]] CoreSet idle() const { return owned_ - busy_; }
+  // Idle, or with a free pending slot.
+  [[nodiscard]] CoreSet available() const { return idle() | can_queue_; }
+  [[nodiscard]] bool any_busy() const { return !busy_.empty(); }
+  // Busy, and not waiting at a barrier.
+  [[nodiscard]] bool any_running() const { return busy_ != parked_; }
+
+  // Reads each busy core's status, and calls finished(task) for each task that thereby completes.
+  // Returns whether any kernel ended.
+  template <Environment Env, class Finished>
+  bool poll(Env& env, const Finished& finished) {
+    bool any_ended = false;
+    for (CoreSet left = busy_ - parked_; !left.empty();) {
+      any_ended |= poll_core(env, left.take_lowest(), finished);
+    }
+    if (!parked_.empty()) [[unlikely]]
+      release_barriers(env);
+    return any_ended;
+  }
+
+  // A dispatch has two steps, so that a sync_start group can hold cores before any starts.
+  void fill_payload(std::uint32_t bit, const Payload& payload) {
+    Seat& seat = seats_[bit];
+    seat.core->registers.payload_for(next_token(seat.running)) = payload;
+  }
+  template <Environment Env>
+  void send_token(Env& env, std::uint32_t bit) {
+    Seat& seat = seats_[bit];
+    const Token token = next_token(seat.running);
+    env.store(seat.core->registers.command, token);
+    const CoreSet core = CoreSet::of(bit);
+    if (busy_.intersects(core)) {
+      seat.has_pending = true;
+      can_queue_ -= core;
+    } else {
+      seat.running = token;
+      busy_ |= core;
+      env.wake_core(seat.core->id());
+    }
+  }
+
+ private:
+  struct Seat {
+    Core* core = nullptr;
+    Token running{};
+    // While parked at a task's barrier: the arrivals that release it.
+    std::uint32_t release_at = 0;
+    Barrier parked_at = Barrier::kNone;
+    bool has_pending = false;
+
+    [[nodiscard]] const Payload& payload() const { return core->registers.payload_for(running); }
+  };
+
+  template <Environment Env, class Finished>
+  bool poll_core(Env& env, std::uint32_t bit, const Finished& finished) {
+    Seat& seat = seats_[bit];
+    const CoreStatus status = env.load(seat.core->registers.status);
+    const bool overtaken = seat.has_pending && token_of(status) == next_token(seat.running);
+    if (overtaken && !retire_running(env, seat, finished)) return false;
+    if (token_of(status) != seat.running) return false;
+    if (!is_fin(status)) {
+      if (!seat.has_pending) can_queue_ |= CoreSet::of(bit);
+      seat.parked_at = env.load(seat.core->registers.barrier);
+      // The barrier may be that of the pending kernel, if the core has moved on since.
+      if (seat.parked_at != Barrier::kNone && env.load(seat.core->registers.status) == status) {
+        park(env, bit);
+      }
+      return overtaken;
+    }
+    const bool promoted = seat.has_pending;
+    can_queue_ -= CoreSet::of(bit);
+    if (!retire_running(env, seat, finished)) return overtaken;
+    if (promoted)
+      env.wake_core(seat.core->id());
+    else
+      busy_ -= CoreSet::of(bit);
+    return true;
+  }
+
+  // The pending dispatch, if any, becomes the running one. Does nothing, and returns false, while
+  // the mailbox has no room for the kernel's conditions; the resolver wakes us when it has.
+  template <Environment Env, class Finished>
+  bool retire_running(Env& env, Seat& seat, const Finished& finished) {
+    const Payload& payload = seat.payload();
+    if (payload.conditions != 0 && !forward_conditions(env, seat)) [[unlikely]]
+      return false;
+    if (run_->signal(env, payload.task)) finished(payload.task);
+    if (seat.has_pending) seat.running = next_token(seat.running);
+    seat.has_pending = false;
+    return true;
+  }
+
+  template <Environment Env>
+  bool forward_conditions(Env& env, const Seat& seat) {
+    const Payload& payload = seat.payload();
+    const std::optional<std::uint64_t> ticket = run_->mailbox.reserve(env, payload.conditions);
+    if (!ticket) return false;
+    env.add(run_->tasks[payload.task].signals_left, payload.conditions);
+    const std::size_t bytes = run_->arch.completions.entry_bytes;
+    for (std::uint32_t index = 0; index < payload.conditions; ++index) {
+      run_->mailbox.post(env, *ticket + index, payload.task,
+                         seat.core->conditions_of(seat.running).subspan(index * bytes, bytes));
+    }
+    return true;
+  }
+
+  template <Environment Env>
+  void park(Env& env, std::uint32_t bit) {
+    Seat& seat = seats_[bit];
+    parked_ |= CoreSet::of(bit);
+    if (seat.parked_at != Barrier::kTask) return;
+    TaskState& task = run_->tasks[seat.payload().task];
+    const std::uint32_t parties = task.record->blocks * lane_count(task.record->lane_mask());
+    const std::uint32_t arrivals = env.add(task.arrivals, 1);
+    seat.release_at = (arrivals + parties - 1) / parties * parties;
+    if (arrivals == seat.release_at) env.wake_schedulers();
+  }
+
+  template <Environment Env>
+  void release_barriers(Env& env) {
+    const bool failed = run_->has_failed(env);
+    CoreSet released;
+    for (CoreSet left = parked_; !left.empty();) {
+      const std::uint32_t bit = left.take_lowest();
+      const Seat& seat = seats_[bit];
+      const bool met = seat.parked_at == Barrier::kTask
+                           ? env.load(run_->tasks[seat.payload().task].arrivals) >= seat.release_at
+                           : all_lanes_have_met(bit);
+      if (met || failed) released |= CoreSet::of(bit);
+    }
+    parked_ -= released;
+    while (!released.empty()) {
+      Core& core = *seats_[released.take_lowest()].core;
+      env.store(core.registers.barrier, Barrier::kNone);
+      env.wake_core(core.id());
+    }
+  }
+
+  [[nodiscard]] bool all_lanes_have_met(std::uint32_t bit) const;
+
+  RunState* run_ = nullptr;
+  std::uint32_t foreign_clusters_ = 0;
+  CoreSet owned_;
+  CoreSet busy_;
+  // Busy cores that have acknowledged their token and have none pending.
+  CoreSet can_queue_;
+  // Busy cores whose kernel waits at a barrier.
+  CoreSet parked_;
+  std::array<Seat, kMaxCores> seats_;
+};
+
+}  // namespace lockstep
