@@ -1,0 +1,282 @@
+#include "conformance/cli/arguments.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <limits>
+
+#include "runtime/packet/image.h"
+
+namespace lockstep::conformance {
+namespace {
+
+constexpr std::uint32_t kMostRepeats = 10'000'000;
+
+// CLI11's own conversions wrap negative numbers and read a leading 0 as octal.
+template <class Number>
+std::optional<Number> decimal(const std::string& text) {
+  Number value{};
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return value;
+}
+
+// Declares one subcommand, whose flags fill `arguments`.
+class Flags {
+ public:
+  Flags(CLI::App& app, Arguments& arguments, Subcommand subcommand, const char* name,
+        const char* summary, const char* examples)
+      : app_(*app.add_subcommand(name, summary)), arguments_(arguments) {
+    app_.footer(fmt::format("Examples:\n{}", examples));
+    app_.callback([&arguments, subcommand] { arguments.subcommand = subcommand; });
+    flag("--json", arguments.json, "Print one JSON object, whatever happens");
+  }
+
+  void flag(const char* name, bool& target, const char* help) {
+    app_.add_flag_callback(name, [&target] { target = true; }, help)->disable_flag_override();
+  }
+
+  // `accept` returns false unless the value is as `wanted` says.
+  CLI::Option* value(const char* name, const char* type, const std::string& help,
+                     const std::string& wanted, std::function<bool(const std::string&)> accept) {
+    const auto take = [name, wanted, accept = std::move(accept)](const CLI::results_t& values) {
+      if (accept(values.front())) return true;
+      throw CLI::ValidationError(
+          fmt::format("{} takes {}, not {}", name, wanted, in_quotes(values.front())));
+    };
+    return app_.add_option(name, take, help)->type_name(type);
+  }
+
+  template <class Number, class Target>
+  CLI::Option* number(const char* name, const char* type, Target& target, const std::string& help,
+                      Number least = 0, Number most = std::numeric_limits<Number>::max()) {
+    return value(name, type, help, fmt::format("a whole number from {} to {}", least, most),
+                 [&target, least, most](const std::string& text) {
+                   const std::optional<Number> number = decimal<Number>(text);
+                   if (!number || *number < least || *number > most) return false;
+                   target = *number;
+                   return true;
+                 });
+  }
+
+  CLI::Option* path(const char* name, const char* type, std::string& target, const char* help) {
+    return value(name, type, help, "a path", [&target](const std::string& text) {
+      target = text;
+      // A flag here means that the path was forgotten.
+      return !text.empty() && !text.starts_with("--");
+    });
+  }
+
+  CLI::Option* files(const char* name, const char* help, std::vector<std::string>& target) {
+    const auto take = [&target](const CLI::results_t& values) {
+      target = values;
+      return true;
+    };
+    return app_.add_option(name, take, help);
+  }
+
+  void program() { files("PROGRAM", "A program file", arguments_.programs)->required(); }
+
+  CLI::Option* seed(const char* help) {
+    return number<std::uint64_t>("--seed", "S", arguments_.run.seed, help);
+  }
+
+  CLI::Option* threads(const char* help) {
+    return number<std::uint32_t>("--threads", "N", arguments_.run.threads, help, 1);
+  }
+
+  void arch(const char* help) {
+    std::string names;
+    for (const Arch* arch : architectures()) {
+      names.append(names.empty() ? "" : " or ").append(arch->name);
+    }
+    value("--arch", "CHIP", fmt::format("{}: {} (default {})", help, names, arguments_.arch->name),
+          names, [&arch = arguments_.arch](const std::string& text) {
+            arch = find_arch(text);
+            return arch != nullptr;
+          });
+  }
+
+  void runtime() {
+    value("--runtime", "NAME", "hbg or host_build_graph, the only runtime in this version",
+          "hbg or host_build_graph", [](const std::string& text) {
+            if (text == "tmr" || text == "tensormap_and_ringbuffer") {
+              throw CLI::ValidationError(
+                  "this version lacks the streaming runtime (tensormap_and_ringbuffer); use "
+                  "--runtime hbg");
+            }
+            return text == "hbg" || text == "host_build_graph";
+          });
+    const auto ring_size = [this](const char* name, const char* type) {
+      value(name, type, "No effect on hbg, whose capacity grows with the program",
+            "a positive whole number",
+            [](const std::string& text) { return decimal<std::uint64_t>(text).value_or(0) > 0; });
+    };
+    ring_size("--window", "N");
+    ring_size("--heap", "BYTES");
+  }
+
+  void device(const char* default_split) {
+    number<std::uint32_t>("--aicpu-threads", "N", arguments_.run.aicpu_threads,
+                          fmt::format("Schedulers plus one resolver (default: {})", default_split),
+                          2, kMaxAicpuThreads);
+    value("--kernel-timeout", "SECONDS",
+          "The longest a block may take, in simulated time if seeded (default 60)",
+          "seconds from 1e-9 to 1e9",
+          [&timeout = arguments_.run.kernel_timeout](const std::string& text) {
+            const double seconds = decimal<double>(text).value_or(0);
+            if (!(seconds >= 1e-9 && seconds <= 1e9)) return false;
+            timeout = std::chrono::round<std::chrono::nanoseconds>(
+                std::chrono::duration<double>(seconds));
+            return true;
+          });
+  }
+
+  // For a subcommand that runs one program in one way.
+  void one_execution() {
+    program();
+    arch("The chip");
+    runtime();
+    CLI::Option* seeded = seed("Use the seeded executor, with this schedule");
+    threads("Host threads of the threaded executor (default: one per CPU, up to 8)")
+        ->excludes(seeded);
+    device("all that the chip has");
+  }
+
+ private:
+  CLI::App& app_;
+  Arguments& arguments_;
+};
+
+void declare_run(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kRun, "run",
+              "Run a program and show its OUT and INOUT tensors",
+              "  lockstep run program.json\n"
+              "  lockstep run program.json --arch a5 --seed 7 --trace timeline.json");
+  flags.one_execution();
+  flags.path("--trace", "FILE", arguments.output, "Write a timeline as Chrome trace JSON");
+}
+
+void declare_parity(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kParity, "parity",
+              "Compare all chips and executors with each other and with the interpreter",
+              "  lockstep parity --random 1000 --junit parity.xml\n"
+              "  lockstep parity first.json second.json --seed 7");
+  flags.files("PROGRAM", "Program files (default: the built-in scenes)", arguments.programs)
+      ->expected(1, -1)
+      ->allow_extra_args();
+  flags.number<std::uint64_t>("--random", "N", arguments.random_programs,
+                              "Add this many generated programs");
+  flags.seed("Draws the schedules and the generated programs (default 1)");
+  flags.path("--junit", "FILE", arguments.output, "Write a JUnit XML report");
+  flags
+      .path("--findings", "DIR", arguments.findings,
+            "Where to save shrunk programs (default lockstep-findings)")
+      ->envname("LOCKSTEP_FINDINGS");
+  flags.runtime();
+  flags.threads("Host threads for the threaded runs (default 2)");
+  flags.device("drawn for each run");
+}
+
+void declare_gen(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kGen, "gen", "Print a generated program",
+              "  lockstep gen --seed 7 > valid.json\n"
+              "  lockstep gen --seed 7 --mistake > wrong.json");
+  flags.seed("The same seed gives the same program (default 1)");
+  flags.flag("--mistake", arguments.plant_mistake, "Plant one mistake, named on standard error");
+}
+
+void declare_pack(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kPack, "pack",
+              "Write a program's unbound packet, without touching a device",
+              "  lockstep pack program.json -o program.packet");
+  flags.program();
+  flags.path("-o,--output", "FILE", arguments.output, "The packet to write")->required();
+  flags.arch("The chip to build for");
+  flags.runtime();
+}
+
+void declare_inspect(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kInspect, "inspect", "Validate and describe a packet",
+              "  lockstep inspect program.packet --tasks 100");
+  flags
+      .value("FILE", "", "A packet", "a path",
+             [&arguments](const std::string& text) {
+               arguments.packet = text;
+               return !text.empty();
+             })
+      ->required();
+  flags.number<std::uint32_t>(
+      "--tasks", "N", arguments.tasks_shown,
+      fmt::format("How many tasks to list (default {})", arguments.tasks_shown));
+  flags.arch("The chip whose slot needs are shown");
+}
+
+void declare_bench(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kBench, "bench", "Time a program's warm run and replay",
+              "  lockstep bench program.json --repeat 101 --threads 2");
+  flags.one_execution();
+  flags.number<std::uint32_t>(
+      "--repeat", "N", arguments.repeat,
+      fmt::format("How many timings each median is of (default {})", arguments.repeat), 1,
+      kMostRepeats);
+}
+
+}  // namespace
+
+Result<Arguments> parse_arguments(std::span<const char* const> words) {
+  Arguments arguments;
+  arguments.command = words.front();
+  CLI::App app("Runs task graphs on simulated Ascend-style NPUs, and checks that the chips agree.",
+               "lockstep");
+  app.set_version_flag("--version", LOCKSTEP_VERSION, "Print the version and exit");
+  app.add_flag_callback("--json", [&arguments] { arguments.json = true; })
+      ->disable_flag_override()
+      ->group("");
+  app.require_subcommand(0, 1);
+  for (const auto declare :
+       {declare_run, declare_parity, declare_gen, declare_pack, declare_inspect, declare_bench}) {
+    declare(app, arguments);
+  }
+  app.footer(
+      "Examples:\n"
+      "  lockstep gen --seed 7 > program.json\n"
+      "  lockstep run program.json --arch a5\n"
+      "  lockstep parity --random 1000\n\n"
+      "Exit status: 0 all is well; 1 the program, packet or comparison is at fault;\n"
+      "2 wrong usage, or a file that cannot be read or written.");
+
+  const auto wrong_usage = [&app](std::string_view why) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    return fail(ErrorCode::kInvalidArgument,
+                fmt::format("{} (see `lockstep {}--help`)", why,
+                            chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  };
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::CallForHelp&) {
+    return Arguments{
+        .subcommand = Subcommand::kHelp, .answer = app.help(), .json = mentions_json(words)};
+  } catch (const CLI::CallForVersion&) {
+    return Arguments{
+        .subcommand = Subcommand::kVersion, .answer = app.version(), .json = mentions_json(words)};
+  } catch (const CLI::ParseError& error) {
+    return wrong_usage(error.what());
+  }
+  if (app.get_subcommands().empty()) return wrong_usage("a subcommand is required");
+  return arguments;
+}
+
+bool mentions_json(std::span<const char* const> words) {
+  for (const std::string_view word : words.subspan(1)) {
+    if (word == "--") break;
+    if (word == "--json" || word.starts_with("--json=")) return true;
+  }
+  return false;
+}
+
+}  // namespace lockstep::conformance

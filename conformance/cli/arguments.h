@@ -1,0 +1,57 @@
+// The command line, parsed. docs/command-line.md is its reference.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "arch/arch.h"
+#include "runtime/base/error.h"
+#include "runtime/execute/options.h"
+
+namespace lockstep::conformance {
+
+enum class Subcommand : std::uint8_t {
+  kHelp,
+  kVersion,
+  kRun,
+  kParity,
+  kGen,
+  kPack,
+  kInspect,
+  kBench,
+};
+
+// An empty path means that its flag was not given.
+struct Arguments {
+  Subcommand subcommand = Subcommand::kHelp;
+  // How this program was called.
+  std::string command;
+  // The answer to --help or --version.
+  std::string answer;
+  bool json = false;
+
+  std::vector<std::string> programs;
+  std::string packet;
+  // The trace, the packet or the JUnit report to write.
+  std::string output;
+  std::string findings;
+
+  const Arch* arch = architectures().front();
+  RunOptions run;
+  std::uint64_t random_programs = 0;
+  std::uint32_t repeat = 21;
+  std::uint32_t tasks_shown = 20;
+  bool plant_mistake = false;
+};
+
+// `words` start with the program's own name. Wrong usage is kInvalidArgument.
+[[nodiscard]] Result<Arguments> parse_arguments(std::span<const char* const> words);
+
+// Whether --json is among the words, even if they do not parse.
+[[nodiscard]] bool mentions_json(std::span<const char* const> words);
+
+}  // namespace lockstep::conformance

@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "conformance/cli/host_memory.h"
+#include "conformance/cli/subcommands.h"
+#include "props/oracles/results.h"
+#include "props/run/host_tensors.h"
+#include "props/run/lowered_program.h"
+#include "props/run/setup.h"
+
+namespace lockstep::conformance {
+namespace {
+
+// Calls `prepare` before each timing, outside it.
+template <class Prepare, class Execute>
+Result<std::uint64_t> median_ns(std::uint32_t repeat, const Prepare& prepare,
+                                const Execute& execute) {
+  std::vector<std::chrono::nanoseconds> times(repeat);
+  for (std::chrono::nanoseconds& time : times) {
+    prepare();
+    const auto start = std::chrono::steady_clock::now();
+    LOCKSTEP_TRY(execute());
+    time = std::chrono::steady_clock::now() - start;
+  }
+  std::ranges::sort(times);
+  return (times[(repeat - 1) / 2] + times[repeat / 2]).count() / 2;
+}
+
+std::string timing_text(std::string_view what, std::uint64_t ns, std::uint32_t tasks) {
+  const auto time = static_cast<double>(ns);
+  return fmt::format("{:<7} {:.1f} us{}\n", what, time / 1000,
+                     tasks == 0 ? "" : fmt::format(", {:.1f} ns per task", time / tasks));
+}
+
+}  // namespace
+
+Result<Reply> bench_command(const Arguments& arguments, const props::Program& program) {
+  LOCKSTEP_TRY(check_host_memory(program));
+  Worker worker = props::worker_with_builtins(*arguments.arch);
+  props::LoweredProgram lowered(program, worker.kernels());
+  const Orchestrate orchestrate = lowered.orchestration();
+  props::HostTensors tensors(program);
+  const auto run = [&] { return worker.run(tensors.args(), orchestrate, arguments.run); };
+
+  const Result<RunReport> warm_up = run();
+  LOCKSTEP_TRY(warm_up);
+  const std::uint32_t tasks = warm_up->completed;
+  const Result<std::uint64_t> run_ns = median_ns(arguments.repeat, [&] { tensors.reset(); }, run);
+  LOCKSTEP_TRY(run_ns);
+  const Result<std::uint64_t> replay_ns =
+      median_ns(arguments.repeat, [] {}, [&] { return worker.replay(arguments.run); });
+  LOCKSTEP_TRY(replay_ns);
+
+  // A replay copies nothing back, so the tensors are still those of the last timed run.
+  const props::Verdict expected = interpret(program);
+  const bool verified = expected || expected.error().error.code != ErrorCode::kOutOfMemory;
+  if (verified) {
+    if (const props::Complaint wrong =
+            check_result(program, expected, props::Outcome{tasks, tensors.outputs()})) {
+      return Reply::failed(Failure::mismatch("the run differs from the interpreter: " + *wrong),
+                           arguments.json);
+    }
+  }
+
+  if (arguments.json) {
+    JsonObject object = verdict_json();
+    object.number("tasks", tasks).number("run_ns", *run_ns).number("replay_ns", *replay_ns);
+    return Reply{object.number("repeat", arguments.repeat).flag("verified", verified).line()};
+  }
+  return Reply{
+      fmt::format("tasks:  {}\n{}{}Medians of {} in host time, with {}. {}.\n", tasks,
+                  timing_text("run:", *run_ns, tasks), timing_text("replay:", *replay_ns, tasks),
+                  arguments.repeat, props::to_flags({arguments.arch, arguments.run}),
+                  verified ? "The outputs equal the interpreter's"
+                           : "The outputs are not verified: " + expected.error().error.message)};
+}
+
+}  // namespace lockstep::conformance

@@ -1,0 +1,19 @@
+// What `lockstep inspect` says of a valid packet.
+#pragma once
+
+#include <string>
+
+#include "runtime/packet/validate.h"
+
+namespace lockstep::conformance {
+
+struct SummaryOptions {
+  // The chip whose slot needs are given.
+  const Arch* arch;
+  std::uint32_t tasks_shown;
+};
+
+[[nodiscard]] std::string summary_text(const CheckedPacket& packet, const SummaryOptions& options);
+[[nodiscard]] std::string summary_json(const CheckedPacket& packet, const SummaryOptions& options);
+
+}  // namespace lockstep::conformance

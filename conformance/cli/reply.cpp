@@ -1,0 +1,61 @@
+#include "conformance/cli/reply.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+namespace lockstep::conformance {
+namespace {
+
+bool write_all(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
+void note_failure(const Failure& failure) {
+  note(fmt::format("error[{}]: {}\n", failure.code, failure.message));
+}
+
+}  // namespace
+
+Failure Failure::of(Error error) {
+  const bool is_callers =
+      error.code == ErrorCode::kInvalidArgument || error.code == ErrorCode::kIoError;
+  return {is_callers ? ExitStatus::kUsageOrFile : ExitStatus::kAtFault, name_of(error.code),
+          std::move(error.message)};
+}
+
+Failure Failure::mismatch(std::string message) {
+  return {ExitStatus::kAtFault, "parity-mismatch", std::move(message)};
+}
+
+Reply Reply::failed(Failure failure, bool json) {
+  std::string out = json ? verdict_json(failure).line() : "";
+  return {std::move(out), std::move(failure)};
+}
+
+JsonObject verdict_json(const std::optional<Failure>& failure) {
+  JsonObject object;
+  object.flag("ok", !failure);
+  if (failure) {
+    object.json("error",
+                JsonObject().text("code", failure->code).text("message", failure->message).str());
+  }
+  return object;
+}
+
+void note(std::string_view text) { write_all(stderr, text); }
+
+ExitStatus deliver(const Reply& reply, bool json) {
+  const bool written = write_all(stdout, reply.out);
+  const std::error_code cause(errno, std::generic_category());
+  if (reply.failure && !(json && written)) note_failure(*reply.failure);
+  if (written) return reply.failure ? reply.failure->status : ExitStatus::kWell;
+  note_failure(
+      Failure::of({ErrorCode::kIoError, "cannot write standard output: " + cause.message()}));
+  return ExitStatus::kUsageOrFile;
+}
+
+}  // namespace lockstep::conformance

@@ -1,0 +1,44 @@
+// What a subcommand has to say. Only main() writes standard output, once, so that a failure at any
+// point still leaves exactly one JSON object there.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "conformance/cli/json_text.h"
+#include "runtime/base/error.h"
+
+namespace lockstep::conformance {
+
+enum class ExitStatus : std::uint8_t { kWell = 0, kAtFault = 1, kUsageOrFile = 2 };
+
+struct Failure {
+  ExitStatus status;
+  std::string_view code;
+  std::string message;
+
+  [[nodiscard]] static Failure of(Error error);
+  [[nodiscard]] static Failure mismatch(std::string message);
+};
+
+struct Reply {
+  // For standard output.
+  std::string out;
+  std::optional<Failure> failure;
+
+  // Says nothing but the failure.
+  [[nodiscard]] static Reply failed(Failure failure, bool json);
+};
+
+// The start of every --json object: "ok", and "error" if there is one.
+[[nodiscard]] JsonObject verdict_json(const std::optional<Failure>& failure = std::nullopt);
+
+// Writes to standard error, if it can.
+void note(std::string_view text);
+
+// Writes the reply, and without --json its failure to standard error.
+[[nodiscard]] ExitStatus deliver(const Reply& reply, bool json);
+
+}  // namespace lockstep::conformance

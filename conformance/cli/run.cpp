@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include "conformance/cli/chrome_trace.h"
+#include "conformance/cli/host_memory.h"
+#include "conformance/cli/subcommands.h"
+#include "props/program/file.h"
+#include "props/program/writer.h"
+#include "props/run/host_tensors.h"
+#include "props/run/lowered_program.h"
+#include "props/run/setup.h"
+#include "runtime/base/random.h"
+
+namespace lockstep::conformance {
+namespace {
+
+std::string abbreviated_elements(DType dtype, std::span<const std::byte> bytes) {
+  constexpr std::size_t kMostShownInFull = 64;
+  constexpr std::size_t kShownAtEachEnd = 8;
+  const std::size_t elements = bytes.size() / element_bytes(dtype);
+  if (elements <= kMostShownInFull) return props::elements_text(dtype, bytes);
+  const std::size_t end_bytes = kShownAtEachEnd * element_bytes(dtype);
+  std::string head = props::elements_text(dtype, bytes.first(end_bytes));
+  head.pop_back();
+  return fmt::format("{}, ... {} more ..., {}", head, elements - 2 * kShownAtEachEnd,
+                     props::elements_text(dtype, bytes.last(end_bytes)).substr(1));
+}
+
+std::string outcome_text(const props::Program& program, const props::Outcome& outcome) {
+  std::string text = fmt::format("completed: {}\n", outcome.completed);
+  for (const props::Output& output : outcome.outputs) {
+    const props::Tensor& tensor = program.tensor(output.tensor);
+    text += fmt::format("{} {}{} = {}\n", in_quotes(tensor.name), name_of(tensor.dtype),
+                        to_string(props::to_dims(tensor.shape)),
+                        abbreviated_elements(tensor.dtype, output.bytes));
+  }
+  return text;
+}
+
+std::string outcome_json(const props::Program& program, const props::Outcome& outcome) {
+  JsonObject tensors;
+  for (const props::Output& output : outcome.outputs) {
+    const props::Tensor& tensor = program.tensor(output.tensor);
+    tensors.json(tensor.name, props::elements_text(tensor.dtype, output.bytes));
+  }
+  return verdict_json()
+      .number("completed", outcome.completed)
+      .json("tensors", tensors.str())
+      .line();
+}
+
+}  // namespace
+
+Result<Reply> run_command(const Arguments& arguments, const props::Program& program) {
+  LOCKSTEP_TRY(check_host_memory(program));
+  RunOptions options = arguments.run;
+  options.poison = Random(options.seed.value_or(0)).next();
+  options.trace = !arguments.output.empty();
+
+  Worker worker = props::worker_with_builtins(*arguments.arch);
+  props::LoweredProgram lowered(program, worker.kernels());
+  const props::HostTensors tensors(program);
+  const Result<RunReport> report = worker.run(tensors.args(), lowered.orchestration(), options);
+  LOCKSTEP_TRY(report);
+  if (options.trace) {
+    const std::string trace = chrome_trace(report->trace, worker, options.seed);
+    LOCKSTEP_TRY(props::write_file(arguments.output, std::as_bytes(std::span(trace))));
+  }
+  const props::Outcome outcome{report->completed, tensors.outputs()};
+  return Reply{arguments.json ? outcome_json(program, outcome) : outcome_text(program, outcome)};
+}
+
+}  // namespace lockstep::conformance

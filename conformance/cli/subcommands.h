@@ -1,0 +1,26 @@
+// The subcommands, one to a file. Their program files have been read already.
+#pragma once
+
+#include <span>
+
+#include "conformance/cli/arguments.h"
+#include "conformance/cli/reply.h"
+
+namespace lockstep::props {
+struct Program;
+}  // namespace lockstep::props
+
+namespace lockstep::conformance {
+
+struct NamedProgram;
+
+[[nodiscard]] Result<Reply> run_command(const Arguments& arguments, const props::Program& program);
+[[nodiscard]] Result<Reply> parity_command(const Arguments& arguments,
+                                           std::span<const NamedProgram> programs);
+[[nodiscard]] Reply gen_command(const Arguments& arguments);
+[[nodiscard]] Result<Reply> pack_command(const Arguments& arguments, const props::Program& program);
+[[nodiscard]] Result<Reply> inspect_command(const Arguments& arguments);
+[[nodiscard]] Result<Reply> bench_command(const Arguments& arguments,
+                                          const props::Program& program);
+
+}  // namespace lockstep::conformance

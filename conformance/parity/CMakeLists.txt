@@ -1,0 +1,5 @@
+lockstep_glob(sources tests .)
+lockstep_library(parity
+  SOURCES ${sources}
+  PUBLIC lockstep::props lockstep::scenes
+  PRIVATE fmt::fmt)
