@@ -73,7 +73,7 @@ PacketTarget::PacketTarget() : idle_slot_(certain(Slot::seal(idle_device_, kIdle
 
 void PacketTarget::add_budgeted_kernels(Device& device) {
   for (std::uint32_t id = 0; id < builtins_.size(); ++id) {
-    const KernelSpec* builtin = builtins_.spec(KernelId{id});
+    const KernelSpec* builtin = &builtins_.at(id);
     const auto budgeted = [this, builtin](const KernelContext& context) {
       const std::uint64_t work = work_of(*builtin, context.call());
       if (work > work_left_) throw KernelError(ErrorCode::kKernelFailed, kOverBudget);

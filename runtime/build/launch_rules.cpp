@@ -32,7 +32,7 @@ Status check_coreless_form(TaskKind kind, const TaskArgs& args) {
                                         const TaskArgs& args) {
   if (kernel == nullptr) {
     return invalid("kernel id {} is unknown; use an id that this worker's registration gave",
-                   static_cast<std::uint32_t>(id));
+                   std::to_underlying(id));
   }
   if (!kernel->runs_on(lane)) {
     return invalid("{} is a kernel for {} cores; name it on such a lane", in_quotes(kernel->name),
@@ -100,7 +100,8 @@ Status check_form(const Work& work, const TaskArgs& args, const KernelTable& ker
                    most_tensors, most_scalars);
   }
   if (work.kind != TaskKind::kKernel) return check_coreless_form(work.kind, args);
-  if (work.lane_mask == 0) return invalid("it names no kernel");
+  if (work.lane_mask == 0)
+    return invalid("it names no kernel; submit_dummy takes a task without one");
   if (args.blocks() < 1 || args.blocks() > kMaxBlocks) {
     return invalid("it has {} blocks; use 1 to {}", args.blocks(), kMaxBlocks);
   }

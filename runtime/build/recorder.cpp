@@ -169,7 +169,7 @@ inline bool Recorder::check_fits(const Work& work, const TaskArgs& args, const T
 }
 
 inline std::uint16_t Recorder::image_kernel(KernelId kernel) {
-  const auto id = static_cast<std::size_t>(kernel);
+  const std::size_t id = position_of(kernel);
   // An orchestration may register kernels as it goes.
   if (id >= image_kernels_.size()) image_kernels_.resize(id + 1, kNoKernel);
   if (image_kernels_[id] == kNoKernel) [[unlikely]] {

@@ -116,7 +116,7 @@ class Recorder {
   ViewTable layouts_{image_.layouts};
   Dependencies dependencies_{image_, layouts_};
   Buffers buffers_{image_, layouts_, dependencies_};
-  // By KernelId: its index in the image, or kNoKernel.
+  // By a kernel's position: its index in the image, or kNoKernel.
   std::vector<std::uint16_t> image_kernels_;
   std::vector<const KernelSpec*> kernel_specs_;
   std::vector<std::shared_ptr<const Definition>> callees_;

@@ -36,6 +36,15 @@ struct RunTensor {
 template <class Range>
 concept Elements = std::ranges::contiguous_range<Range> && std::ranges::borrowed_range<Range>;
 
+// A Shape, or its sizes in braces, or nothing.
+struct HostShape : std::optional<Shape> {
+  HostShape() = default;
+  template <class... Sizes>
+    requires std::constructible_from<Shape, Sizes...>
+  HostShape(Sizes... sizes)  // NOLINT(google-explicit-constructor): written as {2, 3}.
+      : std::optional<Shape>(std::in_place, sizes...) {}
+};
+
 // The tensors and scalars of a run, each numbered in the order added. A host tensor is any
 // contiguous range of elements, of rank 1 unless a shape is given.
 //
@@ -43,17 +52,17 @@ concept Elements = std::ranges::contiguous_range<Range> && std::ranges::borrowed
 class RunArgs {
  public:
   template <Elements Range>
-  RunArgs& in(std::string name, Range&& data, std::optional<Shape> shape = {}) {
+  RunArgs& in(std::string name, Range&& data, const HostShape& shape = {}) {
     return add_host(std::move(name), Direction::kIn, std::span(data), {}, shape);
   }
   template <Elements Range>
-  RunArgs& out(std::string name, Range&& data, std::optional<Shape> shape = {}) {
+  RunArgs& out(std::string name, Range&& data, const HostShape& shape = {}) {
     const std::span elements(data);
     return add_host(std::move(name), Direction::kOut, elements, std::as_writable_bytes(elements),
                     shape);
   }
   template <Elements Range>
-  RunArgs& inout(std::string name, Range&& data, std::optional<Shape> shape = {}) {
+  RunArgs& inout(std::string name, Range&& data, const HostShape& shape = {}) {
     const std::span elements(data);
     return add_host(std::move(name), Direction::kInOut, elements, std::as_writable_bytes(elements),
                     shape);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/base/checksum.h"
 #include "runtime/packet/image.h"
 
 namespace lockstep {
@@ -16,10 +17,11 @@ Result<KernelId> KernelTable::add(KernelSpec spec) {
   }
   if (!spec.function) return refuse("it has no function");
   if (ids_.contains(spec.name)) return refuse("the name is taken");
-  if (specs_.size() == kNoKernel) return refuse(fmt::format("the limit is {} kernels", kNoKernel));
-  const KernelId id{size32(specs_)};
-  specs_.push_back(std::make_unique<const KernelSpec>(std::move(spec)));
-  ids_.emplace(specs_.back()->name, id);
+  if (entries_.size() == kNoKernel)
+    return refuse(fmt::format("the limit is {} kernels", kNoKernel));
+  const KernelId id{checksum(std::as_bytes(std::span(spec.name))) << 16 | entries_.size()};
+  entries_.push_back({id, std::make_unique<const KernelSpec>(std::move(spec))});
+  ids_.emplace(entries_.back().spec->name, id);
   return id;
 }
 

@@ -13,8 +13,11 @@
 
 namespace lockstep {
 
-// Means something only to the table that gave it out.
-enum class KernelId : std::uint32_t { kNone = kNoIndex };
+// A position in a table and a hash of the kernel's name. Tables that register the same kernels in
+// the same order give the same ids, and an id never selects a kernel of another name.
+enum class KernelId : std::uint64_t { kNone = ~std::uint64_t{0} };
+
+constexpr std::uint16_t position_of(KernelId id) { return static_cast<std::uint16_t>(id); }
 
 enum class CoreType : std::uint8_t { kAic, kAiv, kAny };
 
@@ -76,13 +79,23 @@ class KernelTable {
 
   // Null for an unknown id.
   [[nodiscard]] const KernelSpec* spec(KernelId id) const {
-    const auto index = static_cast<std::size_t>(id);
-    return index < specs_.size() ? specs_[index].get() : nullptr;
+    const std::size_t position = position_of(id);
+    return position < entries_.size() && entries_[position].id == id ? entries_[position].spec.get()
+                                                                     : nullptr;
   }
-  [[nodiscard]] std::size_t size() const { return specs_.size(); }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  // In order of registration.
+  [[nodiscard]] const KernelSpec& at(std::size_t position) const {
+    return *entries_[position].spec;
+  }
 
  private:
-  std::vector<std::unique_ptr<const KernelSpec>> specs_;
+  struct Entry {
+    KernelId id;
+    std::unique_ptr<const KernelSpec> spec;
+  };
+
+  std::vector<Entry> entries_;
   std::map<std::string_view, KernelId> ids_;
 };
 

@@ -63,6 +63,8 @@ class Tensor {
   [[nodiscard]] DType dtype() const { return layout_.dtype; }
   [[nodiscard]] std::uint32_t rank() const { return layout_.rank; }
   [[nodiscard]] Shape shape() const { return layout_.shape(); }
+  // In all.
+  [[nodiscard]] std::uint32_t size() const { return layout_.elements(); }
   // 0 for a dimension that the tensor lacks.
   [[nodiscard]] std::uint32_t size(std::uint32_t dim) const {
     return dim < kMaxRank ? layout_.sizes[dim] : 0;

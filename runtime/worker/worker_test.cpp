@@ -112,6 +112,12 @@ TEST_P(Defaults, RefuseAnUnknownKernelId) {
     return run({}, [&](Orchestration& graph) { graph.submit(id, TaskArgs()); });
   };
   const std::uint32_t next = size32(worker_.kernels());
+  // Another worker's id is in range here, and must not run whichever kernel has its position.
+  Worker other;
+  EXPECT_THAT(
+      submit(
+          other.register_kernel("stranger", CoreType::kAiv, [](const KernelContext&) {}).value()),
+      Fails(kInvalidProgram, "is unknown"));
   EXPECT_THAT(submit(KernelId{next}),
               Fails(kInvalidProgram, "kernel id " + std::to_string(next) + " is unknown; use an"));
   EXPECT_THAT(submit(KernelId::kNone), Fails(kInvalidProgram, "is unknown"));
