@@ -2,7 +2,7 @@ lockstep_glob(sources tests packet program slot support)
 lockstep_library(fuzz SOURCES ${sources} PUBLIC lockstep::props PRIVATE fmt::fmt)
 lockstep_test(fuzz_test SOURCES ${tests} LIBRARIES lockstep::fuzz)
 
-add_executable(make_seeds EXCLUDE_FROM_ALL seeds/make_seeds.cpp)
+add_executable(make_seeds EXCLUDE_FROM_ALL seeds/make_seeds.cpp seeds/task_model.cpp)
 lockstep_configure(make_seeds)
 target_link_libraries(make_seeds PRIVATE lockstep::fuzz fmt::fmt)
 

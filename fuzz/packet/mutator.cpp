@@ -5,6 +5,7 @@
 
 #include "fuzz/packet/repair.h"
 #include "props/generate/choices.h"
+#include "runtime/base/checksum.h"
 #include "runtime/packet/packet.h"
 
 namespace lockstep::fuzz {
@@ -27,6 +28,20 @@ class ImageMutator {
   ImageMutator(OwnedImage& image, Choices& choices) : image_(image), choices_(choices) {}
 
   void mutate() {
+    do {
+      mutate_once();
+    } while (choices_.percent(25));
+  }
+
+  void change_field_of(std::span<std::byte> record) {
+    const std::span<std::byte> field = some_field(record);
+    write_field(field, new_value(read_field(field), field.size()));
+  }
+
+ private:
+  static constexpr std::size_t kWord = sizeof(std::uint32_t);
+
+  void mutate_once() {
     switch (choices_.weighted({70, 8, 20, 2})) {
       case 0: change_field(); break;
       case 1: change_everywhere(); break;
@@ -34,9 +49,6 @@ class ImageMutator {
       default: change_header(); break;
     }
   }
-
- private:
-  static constexpr std::size_t kWord = sizeof(std::uint32_t);
 
   // A section as plain bytes.
   struct Table {
@@ -171,16 +183,46 @@ class ImageMutator {
   Choices& choices_;
 };
 
+// Changes a Definition as an image of its own. It keeps its id, so that its calls still find it.
+std::vector<std::byte> changed_definition(const DefinitionView& definition,
+                                          std::span<const DefinitionView> callees, bool repair,
+                                          Choices& choices) {
+  OwnedImage image = OwnedImage::copy_of(definition.image);
+  ImageMutator mutator(image, choices);
+  const bool changes_header = choices.percent(15);
+  if (!changes_header) mutator.mutate();
+  if (repair) repair_derived_fields(image, callees);
+  DefinitionHeader header = *definition.header;
+  header.argument_count = image.argument_count;
+  header.bytes = sizeof(header) + encoded_size(image.view());
+  std::vector<std::byte> bytes(header.bytes);
+  if (changes_header) mutator.change_field_of(std::as_writable_bytes(std::span(&header, 1)));
+  copy_bytes(bytes.data(), bytes_of(header));
+  encode_image(image.view(), bytes.data() + sizeof(header));
+  return bytes;
+}
+
 // Empty if the packet's framing is broken.
 std::optional<Packet> with_changed_records(const Packet& packet, Choices& choices) {
   const Result<PacketView> view = open_packet(packet.bytes());
   if (!view) return std::nullopt;
   OwnedImage image = OwnedImage::copy_of(view->image);
-  ImageMutator mutator(image, choices);
-  do {
-    mutator.mutate();
-  } while (choices.percent(25));
-  if (choices.percent(60)) repair_derived_fields(image);
+  const std::vector<DefinitionView> definitions = definitions_in(view->image.definitions);
+  const bool repair = choices.percent(60);
+  if (!definitions.empty() && choices.percent(50)) {
+    const DefinitionView& old = choices.pick(definitions);
+    const std::vector<std::byte> bytes = changed_definition(old, definitions, repair, choices);
+    const auto start =
+        image.definitions.begin() + (old.bytes().data() - view->image.definitions.data());
+    const auto gap = image.definitions.erase(start, start + std::ssize(old.bytes()));
+    image.definitions.insert(gap, bytes.begin(), bytes.end());
+  } else {
+    ImageMutator(image, choices).mutate();
+  }
+  if (repair) {
+    // Repairs leave this section alone, so the views stay valid.
+    repair_derived_fields(image, definitions_in(image.definitions));
+  }
   Packet changed;
   changed.serialize(image.view());
   return changed;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime/base/checksum.h"
+
 namespace lockstep::fuzz {
 namespace {
 
@@ -19,17 +21,46 @@ constexpr SlotCapacity kIdleCapacity{.packet_bytes = 512, .heap_bytes = 64, .sta
 std::uint64_t work_of(const KernelSpec& kernel, const KernelCall& call) {
   std::uint64_t elements = call.view(call.args.size() - 1).elements;
   if (kernel.name == "matmul") elements *= std::max(call.view(0).layout.sizes[1], 1U);
-  return kWorkPerBlock + elements / call.blocks;
+  // Making a stack for a kernel that waits costs as much as many blocks.
+  return kWorkPerBlock * (kernel.waits_for_peers ? 16 : 1) + elements / call.blocks;
 }
 
-Complaint check_refused(Device& device, Slot& slot, const Packet& packet) {
-  const props::Bytes before = contents_of(device, slot);
+Complaint check_refused(Device& device, Slot& slot, const Packet& packet, ErrorCode code) {
+  props::Bytes before;
+  append_contents(before, device, slot);
   const Status loaded = slot.load(packet);
-  if (loaded || loaded.error().code != ErrorCode::kInvalidPacket) {
-    return "loading a packet that must be refused as invalid gave " + outcome_text(loaded);
+  if (loaded || loaded.error().code != code) {
+    return fmt::format("loading gave {}, not {}", outcome_text(loaded), name_of(code));
   }
-  if (!same_bytes(contents_of(device, slot), before)) return "a refusal wrote to the slot";
+  props::Bytes after;
+  append_contents(after, device, slot);
+  if (!same_bytes(after, before)) return "a refusal wrote to the slot";
   return std::nullopt;
+}
+
+// Why a valid packet that is rightly bound to an exact slot must still be refused.
+std::optional<ErrorCode> refusal_on(const Arch& arch, const CheckedPacket& packet) {
+  if (std::ranges::count(packet.linkage().kernels.values(), nullptr) > 0)
+    return ErrorCode::kInvalidPacket;
+  if (packet.census().clusters > arch.clusters) return ErrorCode::kSyncStartTooWide;
+  return std::nullopt;
+}
+
+// Some fields are read only for messages, so a run alone would never show that they went unchecked.
+Complaint check_describable(const CheckedPacket& packet) {
+  std::string text;
+  for (const LinkedImage& linked : packet.linkage().images.values()) {
+    const Image& image = linked.image;
+    if (linked.header != nullptr) text += in_quotes(image.text_of(linked.header->name));
+    for (std::uint32_t index = 0; index < image.buffers.size(); ++index) {
+      text += image.buffer_name(index);
+    }
+    for (const LayoutRecord& record : image.layouts) text += name_of(record.layout.dtype);
+  }
+  if (std::ranges::none_of(text, [](unsigned char letter) { return letter < ' '; })) {
+    return std::nullopt;
+  }
+  return "a name reaches messages with a control character in it";
 }
 
 // The device memory of one launch, each piece in an allocation of its own.
@@ -54,15 +85,42 @@ Result<Resources> provide_for(const CheckedPacket& packet, Device& device) {
   return resources;
 }
 
-props::Bytes inputs_of(const Image& image, const Resources& resources) {
-  props::Bytes inputs;
-  for (std::uint32_t index = 0; index < image.argument_count; ++index) {
-    if (image.buffers[index].direction != Direction::kIn) continue;
-    const std::span<const std::byte> bytes = resources.tensors[index].bytes();
-    inputs.resize(inputs.size() + bytes.size());
-    copy_bytes(std::span(inputs).last(bytes.size()).data(), bytes);
+// Gives the bound tensors the elements that the graph was built for. False if those conflict.
+bool meet_assumptions(const PacketView& packet, Device& device) {
+  bool met = true;
+  for (const bool store : {true, false}) {
+    for (const ElementRecord& element : packet.image.elements) {
+      if (element.kind != ElementRecord::Kind::kAssumed) continue;
+      const std::size_t width = element_bytes(packet.image.buffers[element.buffer].dtype);
+      std::byte* place =
+          device.memory().find_tensor(packet.bindings[element.buffer]) + element.offset * width;
+      const std::span<const std::byte> bits = bytes_of(element.bits).first(width);
+      if (store) copy_bytes(place, bits);
+      met = met && same_bytes({place, width}, bits);
+    }
   }
-  return inputs;
+  return met;
+}
+
+// What no run may write.
+props::Bytes read_only_memory(const PacketView& packet, Device& device) {
+  props::Bytes bytes;
+  append_contents(bytes, device, packet.header->slot.packet);
+  append_contents(bytes, device, packet.header->slot.definitions);
+  for (std::size_t index = 0; index < packet.bindings.size(); ++index) {
+    if (packet.image.buffers[index].direction != Direction::kIn) continue;
+    append_contents(bytes, device, packet.bindings[index]);
+  }
+  return bytes;
+}
+
+// Validation cannot know whether a counter will get there, or a call's scalar will suit a kernel.
+bool is_due_to_data(const Error& error, const CheckedPacket& packet) {
+  if (error.code == ErrorCode::kDeadlock) return error.message.contains("waits for a counter");
+  return error.code == ErrorCode::kInvalidProgram &&
+         std::ranges::any_of(packet.linkage().definitions(), [](const LinkedImage& linked) {
+           return std::ranges::any_of(linked.image.scalars, &ScalarRecord::from_boundary);
+         });
 }
 
 }  // namespace
@@ -88,14 +146,16 @@ void PacketTarget::add_budgeted_kernels(Device& device) {
 
 Complaint PacketTarget::examine(Input input) {
   Packet packet(std::as_bytes(input));
-  if (!CheckedPacket::check(packet, builtins_)) {
+  const Result<CheckedPacket> checked = CheckedPacket::check(packet, builtins_);
+  if (!checked) {
     fate_ = Fate::kRefused;
     if (const Result<PacketView> view = open_packet(packet.bytes())) {
       // Otherwise the slot would refuse it just for being unbound.
       certain(packet.bind(idle_slot_.identity(), std::vector<Region>(view->bindings.size())));
     }
-    return check_refused(idle_device_, idle_slot_, packet);
+    return check_refused(idle_device_, idle_slot_, packet, ErrorCode::kInvalidPacket);
   }
+  if (Complaint complaint = check_describable(*checked)) return complaint;
   for (const Arch* arch : architectures()) {
     if (const Complaint complaint = launch(*arch, packet)) {
       return fmt::format("on {}: {}", arch->name, *complaint);
@@ -119,36 +179,41 @@ Complaint PacketTarget::launch(const Arch& arch, Packet& packet) {
   }
   Slot& slot = resources->slot;
   certain(packet.bind(slot.identity(), resources->regions));
-  if (std::ranges::count(checked.linkage().kernels.values(), nullptr) > 0) {
-    fate_ = Fate::kUnknownKernel;
-    return check_refused(device, slot, packet);
+  if (const std::optional<ErrorCode> refusal = refusal_on(arch, checked)) {
+    fate_ = Fate::kNotAdmitted;
+    return check_refused(device, slot, packet, *refusal);
   }
   if (const Status loaded = slot.load(checked); !loaded) {
     return "a valid packet, rightly bound, was refused: " + outcome_text(loaded);
   }
+  return run(checked, device, slot);
+}
 
-  const props::Bytes inputs = inputs_of(checked.view().image, *resources);
+Complaint PacketTarget::run(const CheckedPacket& packet, Device& device, Slot& slot) {
+  const bool assumptions_met = meet_assumptions(packet.view(), device);
+  const props::Bytes read_only = read_only_memory(packet.view(), device);
   // The schedule follows from the length alone. If every mutation changed it, each would look like
   // new coverage.
   const std::uint32_t words = size32(packet.bytes()) / kSectionAlignment;
-  const RunOptions options{.seed = words, .aicpu_threads = 2 + words % (arch.aicpu_threads - 1)};
-  if (Complaint complaint = check_run(slot, options)) return complaint;
-  if (!same_bytes(inputs_of(checked.view().image, *resources), inputs)) {
-    return "the run changed an IN tensor";
+  work_left_ = kWorkPerRun;
+  const Result<RunReport> report =
+      slot.execute({.seed = words, .aicpu_threads = 2 + words % (device.arch().aicpu_threads - 1)});
+  if (!same_bytes(read_only_memory(packet.view(), device), read_only)) {
+    return "the run changed an IN tensor or its own packet";
   }
-  const props::Bytes contents = contents_of(device, slot);
-  if (!same_bytes(std::span(contents).first(packet.bytes().size()), packet.bytes())) {
-    return "the run changed its own packet";
+  fate_ = Fate::kFailedByItsData;
+  if (!assumptions_met) {
+    if (!report && report.error().code == ErrorCode::kInvalidArgument) return std::nullopt;
+    return "a run on elements that it was not built for gave " + outcome_text(report);
+  }
+  if (report) {
+    fate_ = Fate::kCompleted;
+  } else if (report.error().message.ends_with(kOverBudget)) {
+    fate_ = Fate::kOverBudget;
+  } else if (!is_due_to_data(report.error(), packet)) {
+    return "an admitted packet did not run to its end: " + outcome_text(report);
   }
   return std::nullopt;
-}
-
-Complaint PacketTarget::check_run(Slot& slot, const RunOptions& options) {
-  work_left_ = kWorkPerRun;
-  const Result<RunReport> report = slot.execute(options);
-  fate_ = report ? Fate::kCompleted : Fate::kOverBudget;
-  if (report || report.error().message.ends_with(kOverBudget)) return std::nullopt;
-  return "an admitted packet did not run to its end: " + outcome_text(report);
 }
 
 }  // namespace lockstep::fuzz

@@ -6,15 +6,24 @@
 namespace lockstep::fuzz {
 
 // Takes its input as a packet, and claims that:
-//  - a refusal is invalid-packet and leaves the slot as it was;
-//  - any other packet runs to its end on each chip, or uses up its budget of work, and changes
-//    neither its IN tensors nor itself.
+//  - a refusal has the right code and leaves the slot as it was;
+//  - any other packet runs to its end on each chip, uses up its budget of work, or fails for a
+//  reason that only its data could show;
+//  - a run changes neither its IN tensors nor its packet;
+//  - its names can be shown in messages.
 // The slot and each tensor have exactly the size asked for, so ASan sees any access outside them.
 // Use it from one thread at a time.
 class PacketTarget {
  public:
-  // How far an input got.
-  enum class Fate : std::uint8_t { kRefused, kUnknownKernel, kTooLarge, kOverBudget, kCompleted };
+  // How far an input got, on the last chip.
+  enum class Fate : std::uint8_t {
+    kRefused,
+    kTooLarge,
+    kNotAdmitted,
+    kOverBudget,
+    kFailedByItsData,
+    kCompleted
+  };
 
   PacketTarget();
 
@@ -24,7 +33,7 @@ class PacketTarget {
  private:
   void add_budgeted_kernels(Device& device);
   Complaint launch(const Arch& arch, Packet& packet);
-  Complaint check_run(Slot& slot, const RunOptions& options);
+  Complaint run(const CheckedPacket& packet, Device& device, Slot& slot);
 
   KernelTable builtins_ = builtin_kernels();
   // Refused packets are offered to this slot, which none of them may change.

@@ -28,21 +28,26 @@ TEST(PacketSeeds, RunToTheirEnd) {
 }
 
 // The mutator reaches a new kind of record quickly only if some seed has one.
-TEST(PacketSeeds, UseEverySectionEveryKernelAndAJoin) {
+TEST(PacketSeeds, UseEverySectionKernelAndKindOfTask) {
+  const KernelTable builtins = builtin_kernels();
   std::map<std::string, std::size_t> records;
   std::set<std::string> kernels;
   std::set<TaskKind> kinds;
   for (const auto& [name, bytes] : seed_files("packet")) {
     if (is_refused(name)) continue;
     const Packet packet = packet_from(bytes);
-    const Image image = open_packet(packet.bytes()).value().image;
-    for_each_section([&](const char* section, auto all) { records[section] += all.size(); }, image);
-    for (const TextRecord kernel : image.kernels) kernels.emplace(image.text_of(kernel));
-    for (const TaskRecord& task : image.tasks) kinds.insert(task.kind);
+    const CheckedPacket checked = CheckedPacket::check(packet, builtins).value();
+    for (const LinkedImage& linked : checked.linkage().images.values()) {
+      const Image& image = linked.image;
+      for_each_section([&](const char* section, auto all) { records[section] += all.size(); },
+                       image);
+      for (const TextRecord kernel : image.kernels) kernels.emplace(image.text_of(kernel));
+      for (const TaskRecord& task : image.tasks) kinds.insert(task.kind);
+    }
   }
   EXPECT_THAT(records, testing::Each(testing::Pair(testing::_, testing::Gt(0U))));
-  EXPECT_EQ(kernels.size(), builtin_kernels().size());
-  EXPECT_THAT(kinds, testing::Contains(TaskKind::kJoin));
+  EXPECT_EQ(kernels.size(), builtins.size());
+  EXPECT_EQ(kinds.size(), std::to_underlying(TaskKind::kAllocation) + 1U);
 }
 
 TEST(PacketMutator, RepairLeavesAValidImageAsItIs) {
@@ -50,7 +55,7 @@ TEST(PacketMutator, RepairLeavesAValidImageAsItIs) {
     if (is_refused(name)) continue;
     const Packet packet = packet_from(bytes);
     OwnedImage image = OwnedImage::copy_of(open_packet(packet.bytes()).value().image);
-    repair_derived_fields(image);
+    repair_derived_fields(image, definitions_in(image.definitions));
     Packet repaired;
     repaired.serialize(image.view());
     EXPECT_TRUE(same_bytes(repaired.bytes(), packet.bytes())) << name;
@@ -71,8 +76,9 @@ TEST(PacketMutator, OneStepFromTheSeedsMeetsEveryFate) {
       if (buffer != bytes) fates.insert(target.last_fate());
     }
   }
-  EXPECT_THAT(fates, testing::ElementsAre(Fate::kRefused, Fate::kUnknownKernel, Fate::kTooLarge,
-                                          Fate::kOverBudget, Fate::kCompleted));
+  EXPECT_THAT(fates,
+              testing::ElementsAre(Fate::kRefused, Fate::kTooLarge, Fate::kNotAdmitted,
+                                   Fate::kOverBudget, Fate::kFailedByItsData, Fate::kCompleted));
 }
 
 }  // namespace

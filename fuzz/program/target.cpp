@@ -13,16 +13,14 @@ ProgramCase program_case(Input input) {
   return {props::generate_program(choices, {.mistakes = props::Mistakes::kSometimes}), seed};
 }
 
-Complaint examine_program(Input input, const std::filesystem::path& findings,
-                          std::string_view lockstep) {
+Complaint examine_program(Input input, const std::filesystem::path& findings) {
   auto [program, seed] = program_case(input);
   // A new rig, so that no earlier input has a say.
   props::Rig rig({.threads = std::nullopt});
   std::optional<props::Mismatch> mismatch = rig.examine(program, seed);
   if (!mismatch) return std::nullopt;
   return props::report_finding(
-      props::shrink_finding(rig, {std::move(program), seed, std::move(*mismatch)}), findings,
-      lockstep);
+      props::shrink_finding(rig, {std::move(program), seed, std::move(*mismatch)}), findings);
 }
 
 Complaint examine_program_file(Input input) {

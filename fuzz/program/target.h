@@ -19,8 +19,7 @@ struct ProgramCase {
 // Claims of program_case(input) all that props::Claim lists. A program that breaks a claim is
 // shrunk and saved in `findings`, and the complaint says how to replay it with the `lockstep`
 // command.
-[[nodiscard]] Complaint examine_program(Input input, const std::filesystem::path& findings,
-                                        std::string_view lockstep = "lockstep");
+[[nodiscard]] Complaint examine_program(Input input, const std::filesystem::path& findings);
 
 // Takes its input as a program file. Claims that it is refused as invalid-program, or else that
 // writing and reading it again gives an equal program.

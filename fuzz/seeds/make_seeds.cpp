@@ -1,11 +1,12 @@
 // Usage: make_seeds DIRECTORY [PROGRAM...]
 //
 // Writes candidate seeds for each target into DIRECTORY/NAME/, the same on every machine. The given
-// program files join the generated ones. fuzz/README.md shows how to minimise them into corpus/.
+// program files join the generated ones. docs/packets.md shows how to minimise them into corpus/.
 #include <fmt/core.h>
 
 #include "fuzz/packet/target.h"
 #include "fuzz/program/target.h"
+#include "fuzz/seeds/task_model.h"
 #include "props/program/file.h"
 #include "props/program/reader.h"
 #include "props/program/writer.h"
@@ -65,6 +66,9 @@ Status make_seeds(const fs::path& directory, std::span<char*> program_files) {
     Result<props::Program> program = props::read_program(file);
     LOCKSTEP_TRY(program);
     LOCKSTEP_TRY(writer.write_program(file.stem(), *program));
+  }
+  for (const auto& [name, packet] : task_model_packets()) {
+    LOCKSTEP_TRY(writer.write("packet", name, packet.bytes()));
   }
   Random random(1);
   for (std::uint32_t number = 0; number < kCandidates; ++number) {

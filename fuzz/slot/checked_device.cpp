@@ -43,9 +43,7 @@ void CheckedDevice::compare_memory() {
 props::Bytes CheckedDevice::slot_memory(const CheckedSlot* except) {
   props::Bytes bytes;
   for (const CheckedSlot& slot : slots_) {
-    if (&slot == except) continue;
-    const props::Bytes contents = contents_of(device_, slot.real);
-    bytes.insert(bytes.end(), contents.begin(), contents.end());
+    if (&slot != except) append_contents(bytes, device_, slot.real);
   }
   return bytes;
 }
@@ -56,7 +54,8 @@ SlotCapacity CheckedDevice::needs_of(const Sample& sample) {
 }
 
 std::optional<SlotIdentity> CheckedDevice::seal(const SlotCapacity& capacity) {
-  const std::uint64_t bytes = capacity.packet_bytes + capacity.heap_bytes + capacity.state_bytes;
+  std::uint64_t bytes = 0;
+  for (const auto size : kSlotSizes) bytes += capacity.*size;
   Result<Slot> slot = Slot::seal(device_, capacity);
   std::optional<SlotIdentity> seal;
   if (compare("seal", slot, predict_allocation(bytes))) {
@@ -65,10 +64,10 @@ std::optional<SlotIdentity> CheckedDevice::seal(const SlotCapacity& capacity) {
             "a seal names another device");
     require(seal->generation > std::exchange(latest_generation_, seal->generation),
             "a seal repeats a generation");
-    require(seal->packet.bytes == capacity.packet_bytes &&
-                seal->heap.bytes == capacity.heap_bytes &&
-                seal->state.bytes == capacity.state_bytes,
-            "a seal's regions are not of the sizes asked for");
+    for (std::size_t index = 0; index < kSlotSizes.size(); ++index) {
+      require(((*seal).*kSlotRegions[index]).bytes == capacity.*kSlotSizes[index],
+              "a sealed region is not of the size asked for");
+    }
     slots_.push_back({std::move(*slot), {*seal, std::nullopt}});
     bytes_in_use_ += bytes;
   }
@@ -88,8 +87,7 @@ std::optional<Region> CheckedDevice::allocate(std::uint64_t bytes) {
 }
 
 void CheckedDevice::close(std::size_t slot) {
-  const SlotIdentity& seal = seal_of(slot);
-  bytes_in_use_ -= seal.packet.bytes + seal.heap.bytes + seal.state.bytes;
+  for (const auto region : kSlotRegions) bytes_in_use_ -= (seal_of(slot).*region).bytes;
   slots_.erase(slots_.begin() + static_cast<std::ptrdiff_t>(slot));
   compare_memory();
 }

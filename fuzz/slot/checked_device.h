@@ -14,7 +14,7 @@ using Tally = std::map<std::string, std::uint32_t>;
 class CheckedDevice {
  public:
   // Small enough for a few slots to exhaust it.
-  static constexpr std::uint64_t kMemoryBytes = 4096;
+  static constexpr std::uint64_t kMemoryBytes = 6144;
 
   // `tally` may be null, and otherwise must outlive this object.
   CheckedDevice(const Arch& arch, DeviceId id, Tally* tally);

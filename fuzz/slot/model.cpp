@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "fuzz/support/devices.h"
 #include "props/reference/interpreter.h"
 
 namespace lockstep::fuzz {
@@ -59,9 +60,10 @@ Prediction MemoryModel::predict_load(const Launch& launch, const SlotCapacity& n
   if (std::memcmp(&launch.claim, &slot.seal, sizeof(SlotIdentity)) != 0) {
     return ErrorCode::kInvalidPacket;
   }
-  if (needed.packet_bytes > slot.seal.packet.bytes || needed.heap_bytes > slot.seal.heap.bytes ||
-      needed.state_bytes > slot.seal.state.bytes) {
-    return ErrorCode::kOutOfMemory;
+  for (std::size_t index = 0; index < kSlotSizes.size(); ++index) {
+    if (needed.*kSlotSizes[index] > (slot.seal.*kSlotRegions[index]).bytes) {
+      return ErrorCode::kOutOfMemory;
+    }
   }
   return predict_tensors(launch);
 }

@@ -33,6 +33,22 @@ constexpr std::array kPrograms{
       {"kernel": "copy", "args": ["lines[:48:16]", "marks"]}]})", R"({"version": 1, "tasks": []})",
 };
 
+// The first program with this kernel in place of its own, submitted as a graph call.
+Sample graph_sample(Sample sample, const char* kernel, const KernelTable& kernels) {
+  props::kernel_tasks(sample.program).front()->kernel_on(props::Lane::kAiv0) = kernel;
+  const auto body = [](GraphBody& graph, KernelId id) {
+    graph.submit(
+        id, TaskArgs().add_input(graph.tensor(0), graph.tensor(1)).add_output(graph.tensor(2)));
+  };
+  const auto call = [&](Orchestration& graph) {
+    graph.submit_graph(body,
+                       TaskArgs().add_tensors(graph.tensor(0), graph.tensor(1), graph.tensor(2)),
+                       kernels.find(kernel));
+  };
+  sample.packet = certain(packet_of(props::declarations_of(sample.program), call, kernels));
+  return sample;
+}
+
 }  // namespace
 
 std::vector<Sample> make_samples() {
@@ -43,6 +59,10 @@ std::vector<Sample> make_samples() {
     const RunArgs declarations = props::declarations_of(program);
     samples.push_back(
         {program, size32(declarations.tensors()), certain(packet_of(program, kernels))});
+  }
+  // Two Definitions, so that a slot must keep or replace one when it loads the other.
+  for (const char* kernel : {"add", "mul"}) {
+    samples.push_back(graph_sample(samples.front(), kernel, kernels));
   }
   return samples;
 }

@@ -15,7 +15,7 @@ struct Sample {
   Packet packet;
 };
 
-// They differ in each of a slot's three needs, and in the sizes and alignment of their tensors.
+// They differ in each of a slot's needs, and in the sizes and alignment of their tensors.
 [[nodiscard]] std::vector<Sample> make_samples();
 
 }  // namespace lockstep::fuzz

@@ -1,13 +1,15 @@
 #include "fuzz/slot/tamper.h"
 
+#include "fuzz/support/devices.h"
+
 namespace lockstep::fuzz {
 namespace {
 
 using props::Choices;
 
-// From -32 to 31, modulo 2^64, and smallest first.
+// From -32 to 31, modulo 2^64, and half the time from -1 to 1.
 std::uint64_t some_distance(Choices& choices) {
-  const std::uint64_t bits = choices.below(64);
+  const std::uint64_t bits = choices.below(choices.percent(50) ? 64 : 3);
   return bits % 2 == 0 ? bits / 2 : ~(bits / 2);
 }
 
@@ -28,7 +30,7 @@ void tamper_with_region(Region& region, Region other, Choices& choices) {
 
 void tamper_with_claim(SlotIdentity& claim, const History& history, Choices& choices) {
   const SlotIdentity& other = choices.pick(history.seals);
-  const std::array regions{&claim.packet, &claim.heap, &claim.state};
+
   switch (choices.below(7)) {
     case 0: claim = other; break;
     case 1: claim.generation = other.generation; break;
@@ -39,7 +41,7 @@ void tamper_with_claim(SlotIdentity& claim, const History& history, Choices& cho
     case 4: claim.device = DeviceId{choices.below(3)}; break;
     case 5: claim = {}; break;
     default: {
-      Region& region = *choices.pick(regions);
+      Region& region = claim.*choices.pick(kSlotRegions);
       tamper_with_region(region, choices.pick(history.regions), choices);
     }
   }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "fuzz/slot/tamper.h"
+#include "fuzz/support/devices.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -70,30 +71,36 @@ class Session {
 
   void seal_for(const Sample& sample) {
     SlotCapacity capacity = device_->needs_of(sample);
-    const std::array sizes{&capacity.packet_bytes, &capacity.heap_bytes, &capacity.state_bytes};
-    const std::size_t fit = choices_.weighted({3, 3, 2});
-    if (fit != 0) {
-      const std::uint64_t* tight = fit == 2 ? choices_.pick(sizes) : nullptr;
-      const std::uint32_t slack = choices_.below(256);
-      for (std::uint64_t* size : sizes)
-        *size = size == tight && *size > 0 ? *size - 1 : *size + slack;
+    // Exact, larger, or larger but for one region that is a byte short.
+    if (const std::size_t fit = choices_.weighted({3, 3, 2}); fit != 0) {
+      const auto tight = fit == 2 ? choices_.pick(kSlotSizes) : nullptr;
+      const std::uint32_t slack = 2 * choices_.below(256);
+      for (const auto size : kSlotSizes) {
+        std::uint64_t& bytes = capacity.*size;
+        bytes = size == tight && bytes > 0 ? bytes - 1 : bytes + slack;
+      }
     }
     if (const std::optional<SlotIdentity> seal = device_->seal(capacity)) {
       history_.seals.push_back(*seal);
-      history_.regions.insert(history_.regions.end(), {seal->packet, seal->heap, seal->state});
+      for (const auto region : kSlotRegions) history_.regions.push_back((*seal).*region);
     }
   }
 
-  // Gives each tensor an allocation of its own, or packs them all into one with room to move.
+  // Gives each tensor an allocation of its own, or puts them all in one: apart, or anywhere.
   std::optional<std::vector<Region>> allocate_for(const Sample& sample) {
     constexpr std::uint64_t kPitch = 24;
     std::optional<Region> shared;
     if (choices_.percent(50)) shared = allocate(kPitch * (sample.arguments + 1));
+    const bool scattered = shared && choices_.percent(40);
     std::vector<Region> regions;
     for (std::uint32_t index = 0; index < sample.arguments; ++index) {
-      const std::uint64_t bytes = props::byte_count(sample.program.tensors[index]);
+      const props::Tensor& tensor = sample.program.tensors[index];
+      const std::uint64_t bytes = props::byte_count(tensor);
+      const std::uint64_t offset =
+          scattered ? align_up(choices_.below(2 * kPitch), element_bytes(tensor.dtype))
+                    : kPitch * index;
       const std::optional<Region> region =
-          shared ? Region{shared->base + kPitch * index, bytes} : allocate(bytes);
+          shared ? Region{shared->base + offset, bytes} : allocate(bytes);
       if (!region) return std::nullopt;
       regions.push_back(*region);
     }

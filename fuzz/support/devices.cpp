@@ -15,26 +15,28 @@ KernelTable builtin_kernels() {
   return kernels;
 }
 
-Result<Packet> packet_of(const props::Program& program, const KernelTable& kernels) {
-  props::LoweredProgram lowered(program, kernels);
+Result<Packet> packet_of(const RunArgs& args, const Orchestrate& orchestrate,
+                         const KernelTable& kernels) {
   Builder builder(*architectures().front(), kernels);
-  Result<const HostBuild*> build =
-      builder.build(props::declarations_of(program), lowered.orchestration());
+  Result<const HostBuild*> build = builder.build(args, orchestrate);
   LOCKSTEP_TRY(build);
   Packet packet;
   packet.serialize((*build)->image.view());
   return packet;
 }
 
-props::Bytes contents_of(Device& device, const Slot& slot) {
-  const SlotIdentity& seal = slot.identity();
-  props::Bytes bytes(seal.packet.bytes + seal.heap.bytes + seal.state.bytes);
-  std::span<std::byte> rest = bytes;
-  for (const Region& region : {seal.packet, seal.heap, seal.state}) {
-    certain(device.memory().copy_out(rest.first(region.bytes), region.base));
-    rest = rest.subspan(region.bytes);
-  }
-  return bytes;
+Result<Packet> packet_of(const props::Program& program, const KernelTable& kernels) {
+  props::LoweredProgram lowered(program, kernels);
+  return packet_of(props::declarations_of(program), lowered.orchestration(), kernels);
+}
+
+void append_contents(props::Bytes& bytes, Device& device, Region region) {
+  bytes.resize(bytes.size() + region.bytes);
+  certain(device.memory().copy_out(std::span(bytes).last(region.bytes), region.base));
+}
+
+void append_contents(props::Bytes& bytes, Device& device, const Slot& slot) {
+  for (const auto region : kSlotRegions) append_contents(bytes, device, slot.identity().*region);
 }
 
 bool same_bytes(std::span<const std::byte> left, std::span<const std::byte> right) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "props/program/program.h"
+#include "runtime/build/orchestration.h"
+#include "runtime/build/run_args.h"
 #include "runtime/device/slot.h"
 
 namespace lockstep::fuzz {
@@ -21,11 +23,22 @@ std::string outcome_text(const Result<T>& result) {
 
 [[nodiscard]] KernelTable builtin_kernels();
 
-// The unbound packet of a program, or the builder's refusal.
+// The unbound packet, or the builder's refusal.
+[[nodiscard]] Result<Packet> packet_of(const RunArgs& args, const Orchestrate& orchestrate,
+                                       const KernelTable& kernels);
 [[nodiscard]] Result<Packet> packet_of(const props::Program& program, const KernelTable& kernels);
 
-// All of a slot's memory: its packet region, then its heap and its state.
-[[nodiscard]] props::Bytes contents_of(Device& device, const Slot& slot);
+// The regions of a SlotIdentity, and the sizes of a SlotCapacity in the same order.
+inline constexpr std::array kSlotRegions{&SlotIdentity::packet, &SlotIdentity::heap,
+                                         &SlotIdentity::state, &SlotIdentity::definitions};
+inline constexpr std::array kSlotSizes{&SlotCapacity::packet_bytes, &SlotCapacity::heap_bytes,
+                                       &SlotCapacity::state_bytes, &SlotCapacity::definition_bytes};
+static_assert(sizeof(SlotCapacity) == kSlotSizes.size() * sizeof(std::uint64_t) &&
+              kSlotRegions.size() == kSlotSizes.size());
+
+// Appends live device memory to `bytes`.
+void append_contents(props::Bytes& bytes, Device& device, Region region);
+void append_contents(props::Bytes& bytes, Device& device, const Slot& slot);
 
 // One memcmp: comparing vectors of std::byte goes byte by byte, and a fuzz build traces each step.
 [[nodiscard]] bool same_bytes(std::span<const std::byte> left, std::span<const std::byte> right);
