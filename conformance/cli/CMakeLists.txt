@@ -11,3 +11,11 @@ set_source_files_properties(arguments.cpp PROPERTIES
 add_executable(lockstep main.cpp)
 lockstep_configure(lockstep)
 target_link_libraries(lockstep PRIVATE lockstep::cli fmt::fmt)
+
+if(LOCKSTEP_TESTS)
+  find_package(nlohmann_json REQUIRED)
+  lockstep_test(cli_test SOURCES ${tests} LIBRARIES lockstep::cli nlohmann_json::nlohmann_json)
+  target_compile_definitions(cli_test PRIVATE LOCKSTEP_COMMAND="$<TARGET_FILE:lockstep>")
+  target_precompile_headers(cli_test PRIVATE <filesystem> <nlohmann/json.hpp>)
+  add_dependencies(cli_test lockstep)
+endif()

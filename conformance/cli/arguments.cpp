@@ -265,7 +265,9 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
     return Arguments{
         .subcommand = Subcommand::kVersion, .answer = app.version(), .json = mentions_json(words)};
   } catch (const CLI::ParseError& error) {
-    return wrong_usage(error.what());
+    const std::vector<std::string> unknown = app.remaining();
+    if (unknown.empty()) return wrong_usage(error.what());
+    return wrong_usage(fmt::format("{} is not a subcommand", in_quotes(unknown.front())));
   }
   if (app.get_subcommands().empty()) return wrong_usage("a subcommand is required");
   return arguments;

@@ -3,3 +3,4 @@ lockstep_library(parity
   SOURCES ${sources}
   PUBLIC lockstep::props lockstep::scenes
   PRIVATE fmt::fmt)
+lockstep_test(parity_test SOURCES ${tests} LIBRARIES lockstep::parity)

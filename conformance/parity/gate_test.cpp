@@ -1,0 +1,115 @@
+#include "conformance/parity/gate.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "conformance/parity/junit.h"
+
+namespace lockstep::conformance {
+namespace {
+
+using testing::HasSubstr;
+
+// A scene that passes until `spoil` changes its result.
+template <class Spoil>
+Scene scene_with(Spoil spoil) {
+  return {"spoiled", [spoil](Worker& worker, const RunOptions& options) -> Result<SceneResult> {
+            SceneResult result{1U, {{"x", {std::byte{0}, std::byte{0}}}}, {}};
+            spoil(result, worker, options);
+            return result;
+          }};
+}
+
+// The report of the scene's mismatch, or nothing.
+std::string complaint_about(const Scene& scene) {
+  const GateReport report = run_gate({&scene, 1}, {}, {.seed = 4}).value();
+  return report.mismatches() == 1 ? report.cases.front().mismatch->report : "";
+}
+
+TEST(Gate, RunsASceneOnEachChipUnderBothExecutors) {
+  std::set<std::pair<std::string_view, bool>> sides;
+  std::uint64_t runs = 0;
+  const Scene scene = scene_with([&](SceneResult&, Worker& worker, const RunOptions& options) {
+    sides.emplace(worker.arch().name, options.seed.has_value());
+    ++runs;
+  });
+  const GateReport report = run_gate({&scene, 1}, {}, {}).value();
+  EXPECT_EQ(report.mismatches(), 0U);
+  EXPECT_EQ(report.schedules, runs);
+  EXPECT_EQ(sides.size(), 2 * architectures().size());
+}
+
+TEST(Gate, ReportsAnUnmetExpectation) {
+  const std::string report = complaint_about(scene_with(
+      [](SceneResult& result, Worker&, const RunOptions&) { result.mismatches = {"one", "two"}; }));
+  EXPECT_THAT(report, HasSubstr("[sequential-meaning]"));
+  EXPECT_THAT(report, HasSubstr("one; two\nreplay: lockstep parity --seed 4\n"));
+}
+
+TEST(Gate, ReportsBytesThatDependOnTheChip) {
+  const std::string report =
+      complaint_about(scene_with([](SceneResult& result, Worker& worker, const RunOptions&) {
+        result.tensors[0].bytes[1] = static_cast<std::byte>(worker.arch().clusters);
+      }));
+  EXPECT_THAT(report, HasSubstr("[parity] with --arch a5"));
+  EXPECT_THAT(report, HasSubstr(R"(byte 1 of "x")"));
+}
+
+TEST(Gate, ReportsACountThatDependsOnTheExecutor) {
+  EXPECT_THAT(complaint_about(scene_with([](SceneResult& result, Worker&, const RunOptions& run) {
+                if (!run.seed) result.verdict = 2U;
+              })),
+              HasSubstr("it gave a count of 2; the first run gave a count of 1"));
+}
+
+TEST(Gate, ReportsAGraphThatDependsOnTheChip) {
+  const Scene scene = scene_with([](SceneResult&, Worker& worker, const RunOptions& options) {
+    const KernelId idle =
+        worker.register_kernel("idle", CoreType::kAiv, [](const KernelContext&) {}).value();
+    const auto orchestrate = [idle](Orchestration& graph) {
+      graph.submit(idle, TaskArgs().add_scalar(graph.cluster_count()));
+    };
+    ASSERT_TRUE(worker.run({}, orchestrate, options));
+  });
+  EXPECT_THAT(complaint_about(scene), HasSubstr("its packet differs"));
+}
+
+TEST(Gate, ReportsASceneThatCannotStart) {
+  const Scene scene{"broken", [](Worker&, const RunOptions&) -> Result<SceneResult> {
+                      return fail(ErrorCode::kInvalidArgument, "the name is taken");
+                    }};
+  EXPECT_THAT(complaint_about(scene), HasSubstr("the name is taken"));
+}
+
+TEST(Gate, StopsAfterAHandfulOfGeneratedMismatches) {
+  std::string findings = testing::TempDir() + "lockstep-XXXXXX";
+  ASSERT_NE(mkdtemp(findings.data()), nullptr);
+  const GateOptions options{.generated_programs = 1000,
+                            .rig = {.kernel_timeout = std::chrono::nanoseconds(1)},
+                            .findings = findings};
+  const GateReport report = run_gate({}, {}, options).value();
+  EXPECT_EQ(report.mismatches(), kMostMismatches);
+  EXPECT_TRUE(report.stopped_early);
+  EXPECT_EQ(report.programs, kMostMismatches + report.refused);
+  EXPECT_FALSE(std::filesystem::is_empty(findings));
+  std::filesystem::remove_all(findings);
+}
+
+TEST(Junit, EscapesMarkupControlsAndBrokenUtf8) {
+  using std::string_literals::operator""s;
+  const GateReport report{
+      .cases = {{CaseKind::kFile, "<a&b>\"é\"", "fine"},
+                {CaseKind::kScene, "s", "",
+                 GateMismatch{props::Claim::kParity, "", "]]>\0\x1b \xff \xef\xbf\xbf\nmore"s}}}};
+  const std::string xml = junit_xml(report);
+  EXPECT_THAT(xml, HasSubstr(R"(tests="2" failures="1")"));
+  EXPECT_THAT(xml, HasSubstr(R"(name="&lt;a&amp;b&gt;&quot;é&quot;")"));
+  const std::string line = R"(]]&gt;\x00\x1b \xff \uffff)";
+  EXPECT_THAT(xml, HasSubstr("message=\"" + line + "\">" + line + "\nmore</failure>"));
+}
+
+}  // namespace
+}  // namespace lockstep::conformance
