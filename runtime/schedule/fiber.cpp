@@ -61,6 +61,13 @@ Fiber::~Fiber() {
   __tsan_destroy_fiber(inside_.tsan_fiber);
 #endif
 #if LOCKSTEP_ASAN
+  // ASan frees a fiber's fake stack only when told that the fiber is left for good. This tells it
+  // of a last visit, without making one.
+  Side here;
+  __sanitizer_start_switch_fiber(&here.fake_stack, inside_.stack, inside_.stack_bytes);
+  __sanitizer_finish_switch_fiber(inside_.fake_stack, &here.stack, &here.stack_bytes);
+  __sanitizer_start_switch_fiber(nullptr, here.stack, here.stack_bytes);
+  __sanitizer_finish_switch_fiber(here.fake_stack, nullptr, nullptr);
   __asan_unpoison_memory_region(inside_.stack, inside_.stack_bytes);
 #endif
   munmap(mapping_, kGuardBytes + kStackBytes);
