@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "props/oracles/complaint.h"
 #include "runtime/build/host_build.h"
@@ -12,6 +13,7 @@ namespace lockstep::conformance {
 namespace {
 
 struct Observation {
+  const Arch* arch;
   SceneResult result;
   // Holds the edges too. Empty if the scene was refused.
   Packet packet;
@@ -22,9 +24,10 @@ Observation observe(const Scene& scene, const props::RunSetup& setup) {
   Result<SceneResult> result = scene.run(worker, setup.options);
   if (!result) {
     return {
+        setup.arch,
         {.verdict = std::unexpected(result.error()), .mismatches = {to_string(result.error())}}};
   }
-  Observation seen{std::move(*result)};
+  Observation seen{setup.arch, std::move(*result)};
   if (const HostBuild* build = worker.last_build()) seen.packet.serialize(build->image.view());
   return seen;
 }
@@ -35,7 +38,8 @@ props::Complaint unmet_expectations(const SceneResult& result) {
   return all;
 }
 
-props::Complaint difference(const Observation& first, const Observation& other) {
+// Whatever `allowed` excuses is left to the scene's own expectation.
+props::Complaint difference(const Observation& first, const Observation& other, Variation allowed) {
   if (other.result.verdict != first.result.verdict) {
     const auto text = [](const Result<std::uint32_t>& verdict) {
       return verdict ? fmt::format("a count of {}", *verdict) : to_string(verdict.error());
@@ -43,12 +47,14 @@ props::Complaint difference(const Observation& first, const Observation& other) 
     return fmt::format("it gave {}; the first run gave {}", text(other.result.verdict),
                        text(first.result.verdict));
   }
+  if (allowed == Variation::kCoreCounts && other.arch != first.arch) return std::nullopt;
   if (!std::ranges::equal(other.packet.bytes(), first.packet.bytes())) {
     return "its packet differs from the first run's";
   }
   if (other.result.tensors.size() != first.result.tensors.size()) {
     return "it returned another number of tensors than the first run";
   }
+  if (allowed == Variation::kUnorderedSums) return std::nullopt;
   const auto [ours, theirs] = std::ranges::mismatch(other.result.tensors, first.result.tensors);
   if (ours == other.result.tensors.end()) return std::nullopt;
   return fmt::format("byte {} of {} differs from the first run's",
@@ -60,19 +66,23 @@ props::Complaint difference(const Observation& first, const Observation& other) 
 
 SceneParity examine_scene(const Scene& scene, std::span<const props::RunSetup> setups) {
   SceneParity parity;
-  std::optional<Observation> first;
+  std::map<const Arch*, Observation> first_on;
   for (const props::RunSetup& setup : setups) {
     Observation seen = observe(scene, setup);
     if (seen.result.verdict) ++parity.schedules;
     if (const props::Complaint unmet = unmet_expectations(seen.result)) {
       parity.mismatch = {props::Claim::kSequentialMeaning, to_flags(setup), *unmet};
-    } else if (!first) {
+    } else if (first_on.empty()) {
       parity.completed = seen.result.verdict;
-      first = std::move(seen);
-    } else if (const props::Complaint differs = difference(*first, seen)) {
-      parity.mismatch = {props::Claim::kParity, to_flags(setup), *differs};
+    } else {
+      // A chip's first run answers to the first of all, and its later runs to its first.
+      const Arch* baseline = first_on.contains(setup.arch) ? setup.arch : setups.front().arch;
+      if (const auto differs = difference(first_on.at(baseline), seen, scene.variation)) {
+        parity.mismatch = {props::Claim::kParity, to_flags(setup), *differs};
+      }
     }
     if (parity.mismatch) break;
+    first_on.try_emplace(setup.arch, std::move(seen));
   }
   return parity;
 }

@@ -17,7 +17,8 @@ struct SceneParity {
 };
 
 // Runs the scene on a new worker under each setup, up to the first mismatch. Each run must meet the
-// scene's expectation, and give the first run's verdict, count, tensors and packet.
+// scene's expectation, and give the first run's verdict, count, tensors and packet, but for what
+// the scene's variation allows. The packet holds the Definitions.
 [[nodiscard]] SceneParity examine_scene(const Scene& scene,
                                         std::span<const props::RunSetup> setups);
 

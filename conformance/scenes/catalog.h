@@ -29,4 +29,44 @@ Result<SceneResult> spmd_basic(SceneRun& run);
 // MIX tasks of up to 48 blocks, the widest of which goes out in waves.
 Result<SceneResult> spmd_multi_block(SceneRun& run);
 
+struct PagedCase {
+  // Of each sequence, in tokens.
+  std::vector<std::int32_t> lengths;
+  // Whether every edge is given by hand.
+  bool manual = false;
+};
+// One decode step of attention, whose tasks depend on the lengths and the page table.
+Result<SceneResult> paged_attention(SceneRun& run, const PagedCase& setting);
+
+// A task that runs only if an earlier one has set a gate above 0.
+Result<SceneResult> predicated_dispatch(SceneRun& run, std::int32_t gate);
+
+// This many dummies relay an inferred edge, one after another.
+Result<SceneResult> dummy_chain(SceneRun& run, std::uint32_t dummies);
+// A dummy joins two explicit edges.
+Result<SceneResult> dummy_barrier(SceneRun& run);
+// Eighteen dummies relay an explicit edge side by side.
+Result<SceneResult> dummy_dense(SceneRun& run);
+
+// The orchestration reports the core counts, and a task holds that many clusters at once.
+Result<SceneResult> core_counts(SceneRun& run);
+// Tasks of four widths in a chain, three of which start in sync.
+Result<SceneResult> sync_start(SceneRun& run);
+// Independent tasks that would deadlock if any got only part of its cores.
+Result<SceneResult> sync_start_contended(SceneRun& run);
+
+// Two ranks exchange data, and each waits for a counter that the other raises.
+Result<SceneResult> async_counter(SceneRun& run);
+// Two ranks fetch each other's data through the copy engine.
+Result<SceneResult> async_transfer(SceneRun& run);
+
+// Two Definitions from one function, with tensors of this shape and scalars bound on each call.
+Result<SceneResult> graph_fan(SceneRun& run, Shape shape);
+// The tasks of `matmul` as a graph, in three independent calls.
+Result<SceneResult> graph_matmul_f16(SceneRun& run);
+// The same with a body of two f32 products and their sum.
+Result<SceneResult> graph_matmul_f32(SceneRun& run);
+// Three calls compete for the whole device.
+Result<SceneResult> graph_sync_start(SceneRun& run);
+
 }  // namespace lockstep::conformance

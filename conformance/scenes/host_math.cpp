@@ -15,6 +15,15 @@ std::vector<float> normal_values(Random& random, std::size_t count, float mean, 
   return values;
 }
 
+std::vector<float> uniform_values(Random& random, std::size_t count, float low, float high) {
+  constexpr std::uint32_t kSteps = 1U << 24;
+  std::vector<float> values(count);
+  for (float& value : values) {
+    value = low + (high - low) * (static_cast<float>(random.below(kSteps)) / kSteps);
+  }
+  return values;
+}
+
 void add_product(std::span<const float> left, std::span<const float> right, std::size_t side,
                  std::span<float> sum) {
   std::vector<double> row(side);

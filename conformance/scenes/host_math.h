@@ -14,6 +14,9 @@ namespace lockstep::conformance {
 [[nodiscard]] std::vector<float> normal_values(Random& random, std::size_t count, float mean,
                                                float deviation);
 
+[[nodiscard]] std::vector<float> uniform_values(Random& random, std::size_t count, float low,
+                                                float high);
+
 // sum += left @ right, for row-major matrices of side x side.
 void add_product(std::span<const float> left, std::span<const float> right, std::size_t side,
                  std::span<float> sum);

@@ -7,7 +7,10 @@ namespace lockstep::conformance {
 namespace {
 
 float as_float(float value) { return value; }
-float as_float(Half value) { return value.to_float(); }
+template <class ShortFloat>
+float as_float(ShortFloat value) {
+  return value.to_float();
+}
 
 template <class Element>
 std::vector<float> load(const View<const Element>& view) {
@@ -17,6 +20,13 @@ std::vector<float> load(const View<const Element>& view) {
 }
 
 }  // namespace
+
+void add_scalar_kernel(const KernelContext& task) {
+  const auto source = task.input<float>(0);
+  const auto result = task.output<float>(1);
+  const auto addend = task.scalar<float>(0);
+  for (std::size_t i = 0; i < result.size(); ++i) result[i] = source[i] + addend;
+}
 
 template <class Element>
 void matmul_kernel(const KernelContext& task) {
@@ -38,11 +48,6 @@ void matmul_kernel(const KernelContext& task) {
 
 template void matmul_kernel<float>(const KernelContext& task);
 template void matmul_kernel<Half>(const KernelContext& task);
-
-void stamp_kernel(const KernelContext& task) {
-  const std::size_t line = task.scalar<std::size_t>(0) + std::size_t{kLanes} * task.block_index() +
-                           static_cast<std::size_t>(task.lane());
-  task.inout<float>(0)[line * kLineElements] = static_cast<float>(task.block_index());
-}
+template void matmul_kernel<BFloat16>(const KernelContext& task);
 
 }  // namespace lockstep::conformance

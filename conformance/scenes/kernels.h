@@ -20,14 +20,11 @@ template <class Operation>
   };
 }
 
-// Input [m, k] and input [k, n] of Element, which is float or Half; output [m, n].
+// Input, output, and a scalar to add to each element.
+void add_scalar_kernel(const KernelContext& task);
+
+// Input [m, k] and input [k, n] of Element, which is float, Half or BFloat16; output [m, n].
 template <class Element>
 void matmul_kernel(const KernelContext& task);
-
-// A line is one cache line of f32, and its head is its first element.
-inline constexpr std::size_t kLineElements = 16;
-
-// Inout, and a scalar base: block i stores i at the head of line base + 3i + lane.
-void stamp_kernel(const KernelContext& task);
 
 }  // namespace lockstep::conformance

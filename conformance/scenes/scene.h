@@ -1,17 +1,19 @@
 // Scenes: small programs in the C++ API, each with its own kernels and an expected result.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "runtime/base/error.h"
+#include "runtime/execute/options.h"
 
 namespace lockstep {
 class Worker;
-struct RunOptions;
 }  // namespace lockstep
 
 namespace lockstep::conformance {
@@ -30,6 +32,20 @@ struct SceneResult {
   std::vector<ReturnedTensor> tensors;
   // One line for each way in which the above is not what the scene expects. Empty for a pass.
   std::vector<std::string> mismatches;
+  // By returned tensor, the largest |got - want| / (1 + |want|).
+  std::map<std::string, double> worst_errors;
+  GraphCounters counters;
+  // The wall time of Worker::run.
+  std::chrono::duration<double> time{};
+};
+
+// Why two runs of a scene, each as the scene expects, may still differ.
+enum class Variation : std::uint8_t {
+  kNone,
+  // It asks for the core counts, so its tensors and packet depend on the chip.
+  kCoreCounts,
+  // It adds floats in no fixed order, so the low bits of its tensors depend on the schedule.
+  kUnorderedSums,
 };
 
 struct Scene {
@@ -38,6 +54,7 @@ struct Scene {
   // Registers the scene's kernels and runs it, on the same inputs every time. The worker's last
   // build is then the scene's. Fails only if the worker already has a kernel of the same name.
   std::function<Result<SceneResult>(Worker& fresh_worker, const RunOptions& options)> run;
+  Variation variation = Variation::kNone;
 };
 
 [[nodiscard]] std::vector<Scene> built_in_scenes();

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+
+#include "runtime/build/host_build.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -12,36 +15,67 @@ std::string describe(const Result<std::uint32_t>& verdict) {
   return verdict ? fmt::format("{} tasks completed", *verdict) : to_string(verdict.error());
 }
 
-std::optional<std::string> difference(const ReturnedTensor& tensor, DType dtype,
-                                      const Expected& expected) {
+void compare_values(const ReturnedTensor& tensor, DType dtype, const Expected& expected,
+                    SceneResult& result) {
   const std::size_t width = element_bytes(dtype);
   const std::size_t elements = expected.values.size();
-  invariant(tensor.bytes.size() == elements * width, "a scene expects one value per element");
+  const bool is_whole = expected.positions.empty();
+  invariant(elements == (is_whole ? tensor.bytes.size() / width : expected.positions.size()),
+            "a scene expects one value per element");
+  double& worst = result.worst_errors[tensor.name];
   std::size_t wrong = 0;
   std::string first;
   for (std::size_t index = 0; index < elements; ++index) {
-    const double got = decode_element(&tensor.bytes[index * width], dtype).to_double();
+    const std::size_t position = is_whole ? index : expected.positions[index];
+    const double got = decode_element(&tensor.bytes[position * width], dtype).to_double();
     const double want = expected.values[index];
+    const double error = std::abs(got - want) / (1 + std::abs(want));
+    if (std::isnan(error) || error > worst) worst = error;
     // False for a NaN.
-    if (std::abs(got - want) <= expected.tolerance * (1 + std::abs(want))) continue;
-    if (wrong++ == 0) first = fmt::format("element {} is {:.9g}, not {:.9g}", index, got, want);
+    if (error <= expected.tolerance) continue;
+    if (wrong++ == 0) first = fmt::format("element {} is {:.9g}, not {:.9g}", position, got, want);
   }
-  if (wrong == 0) return std::nullopt;
-  return fmt::format("{}: {} of {} elements are outside the tolerance of {}; {}", tensor.name,
-                     wrong, elements, expected.tolerance, first);
+  if (wrong == 0) return;
+  result.mismatches.push_back(
+      fmt::format("{}: {} of {} elements are outside the tolerance of {}; {}", tensor.name, wrong,
+                  elements, expected.tolerance, first));
+}
+
+// Looks at the elements between the given positions.
+void compare_rest(const ReturnedTensor& tensor, const RunTensor& before,
+                  std::span<const std::size_t> positions, SceneResult& result) {
+  const std::size_t width = element_bytes(before.dtype);
+  std::size_t begin = 0;
+  for (std::size_t gap = 0; gap <= positions.size(); ++gap) {
+    const std::size_t end = gap < positions.size() ? positions[gap] * width : tensor.bytes.size();
+    const std::span now = std::span(tensor.bytes).subspan(begin, end - begin);
+    const auto changed = std::ranges::mismatch(now, before.source.subspan(begin)).in1;
+    if (changed != now.end()) {
+      result.mismatches.push_back(fmt::format("{}: element {} should not have changed", tensor.name,
+                                              (begin + (changed - now.begin())) / width));
+      return;
+    }
+    begin = end + width;
+  }
+}
+
+void compare_count(std::string_view what, std::uint64_t got, std::uint64_t want,
+                   SceneResult& result) {
+  if (got == want) return;
+  result.mismatches.push_back(fmt::format("expected {} {}, got {}", want, what, got));
 }
 
 }  // namespace
 
-KernelId SceneRun::kernel(std::string name, CoreType core, KernelFunction function) {
-  const Result<KernelId> id = worker_.register_kernel(std::move(name), core, std::move(function));
+KernelId SceneRun::kernel(KernelSpec spec) {
+  const Result<KernelId> id = worker_.kernels().add(std::move(spec));
   if (!id && !registration_error_) registration_error_ = id.error();
   return id.value_or(KernelId::kNone);
 }
 
 void SceneRun::out(std::string name, Expected expected) {
-  const std::vector undefined(expected.values.size(), std::numeric_limits<float>::quiet_NaN());
-  add(std::move(name), Direction::kOut, undefined, std::move(expected));
+  std::vector undefined(expected.values.size(), std::numeric_limits<float>::quiet_NaN());
+  add(std::move(name), Direction::kOut, std::move(undefined), std::move(expected));
 }
 
 Result<SceneResult> SceneRun::run(const Orchestrate& orchestrate) const {
@@ -50,38 +84,56 @@ Result<SceneResult> SceneRun::run(const Orchestrate& orchestrate) const {
   result.tensors.reserve(tensors_.size());
   RunArgs args;
   for (const HostTensor& tensor : tensors_) {
-    RunTensor argument{.name = tensor.name,
-                       .direction = tensor.direction,
-                       .dtype = tensor.dtype,
-                       .shape = {tensor.initial.size() / element_bytes(tensor.dtype)},
-                       .source = tensor.initial};
-    if (is_returned(tensor.direction)) {
-      result.tensors.push_back({tensor.name, tensor.initial});
+    RunTensor argument = tensor.argument;
+    if (is_returned(argument.direction)) {
+      result.tensors.push_back({argument.name, {argument.source.begin(), argument.source.end()}});
       argument.destination = result.tensors.back().bytes;
     }
     args.add(std::move(argument));
   }
+  for (const Scalar value : scalars_) args.scalar(value);
+  const auto start = std::chrono::steady_clock::now();
   const Result<RunReport> report = worker_.run(args, orchestrate, options_);
+  result.time = std::chrono::steady_clock::now() - start;
   result.verdict =
       report ? Result<std::uint32_t>(report->completed) : std::unexpected(report.error());
+  if (report) result.counters = report->counters;
   return result;
 }
 
-Result<SceneResult> SceneRun::expect_tasks(std::uint32_t tasks,
-                                           const Orchestrate& orchestrate) const {
+void SceneRun::judge(const Counts& counts, SceneResult& result) const {
+  if (result.verdict != counts.completed) {
+    result.mismatches.push_back(
+        fmt::format("expected {}, got {}", describe(counts.completed), describe(result.verdict)));
+  }
+  if (!result.verdict) return;
+  compare_count("slots", result.counters.slots, counts.slots, result);
+  compare_count("graph records", result.counters.records, counts.records, result);
+  compare_count("graph hits", result.counters.hits, counts.hits, result);
+  const std::size_t built = worker_.last_build()->image.definitions.size();
+  compare_count("Definition bytes uploaded", result.counters.definition_bytes_uploaded,
+                counts.records > 0 ? built : 0, result);
+  if (counts.records > 0 && built == 0) result.mismatches.emplace_back("no Definition was built");
+
+  auto returned = result.tensors.begin();
+  for (const auto& [argument, owner, expected] : tensors_) {
+    if (!is_returned(argument.direction)) continue;
+    compare_values(*returned, argument.dtype, expected, result);
+    if (!expected.positions.empty()) compare_rest(*returned, argument, expected.positions, result);
+    ++returned;
+  }
+}
+
+Result<SceneResult> SceneRun::expect(const Counts& counts, const Orchestrate& orchestrate) const {
   Result<SceneResult> result = run(orchestrate);
   LOCKSTEP_TRY(result);
-  if (result->verdict != tasks) {
-    result->mismatches.push_back(
-        fmt::format("expected {}, got {}", describe(tasks), describe(result->verdict)));
-  }
-  if (!result->verdict) return result;
-  auto returned = result->tensors.begin();
-  for (const HostTensor& tensor : tensors_) {
-    if (!is_returned(tensor.direction)) continue;
-    if (auto line = difference(*returned++, tensor.dtype, tensor.expected)) {
-      result->mismatches.push_back(std::move(*line));
-    }
+  judge(counts, *result);
+  if (counts.records == 0 || !result->mismatches.empty()) return result;
+  Result<SceneResult> again = run(orchestrate);
+  LOCKSTEP_TRY(again);
+  judge({counts.completed, counts.slots, 0, counts.records + counts.hits}, *again);
+  for (const std::string& line : again->mismatches) {
+    result->mismatches.push_back("second run: " + line);
   }
   return result;
 }
@@ -103,8 +155,9 @@ Result<SceneResult> SceneRun::expect_refusal(const Refusal& refusal,
   }
   auto returned = result->tensors.begin();
   for (const HostTensor& tensor : tensors_) {
-    if (is_returned(tensor.direction) && (returned++)->bytes != tensor.initial) {
-      result->mismatches.push_back(tensor.name + ": a failed run changed it");
+    const RunTensor& before = tensor.argument;
+    if (is_returned(before.direction) && !std::ranges::equal((returned++)->bytes, before.source)) {
+      result->mismatches.push_back(before.name + ": a failed run changed it");
     }
   }
   return result;

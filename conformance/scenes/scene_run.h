@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,17 @@ struct Expected {
   std::vector<float> values;
   // Each |got - want| is at most tolerance * (1 + |want|). Zero asks for equality.
   double tolerance = 0;
+  // If given, the ascending positions of the values. Every other element must keep its bytes.
+  std::vector<std::size_t> positions;
+};
+
+// What a run must report.
+struct Counts {
+  std::uint32_t completed;
+  // Allocation tasks take a slot too.
+  std::uint32_t slots = completed;
+  std::uint32_t records = 0;
+  std::uint32_t hits = 0;
 };
 
 struct Refusal {
@@ -23,49 +35,65 @@ struct Refusal {
 };
 
 // One run of one scene: it collects kernels and tensors, owning the tensors' memory, and then runs
-// once and judges the outcome. The worker and the options must outlive it.
+// and judges the outcome. The worker and the options must outlive it.
 class SceneRun {
  public:
   SceneRun(Worker& worker, const RunOptions& options) : worker_(worker), options_(options) {}
 
-  // A failure is kept for the expect_ call.
-  [[nodiscard]] KernelId kernel(std::string name, CoreType core, KernelFunction function);
+  [[nodiscard]] const Arch& arch() const { return worker_.arch(); }
 
-  // Tensors have rank 1.
+  // A failure is kept for the expect_ call.
+  [[nodiscard]] KernelId kernel(KernelSpec spec);
+  [[nodiscard]] KernelId kernel(std::string name, CoreType core, KernelFunction function) {
+    return kernel({std::move(name), core, std::move(function)});
+  }
+
+  // Tensors have rank 1 unless a shape is given.
   template <class T>
-  void in(std::string name, const std::vector<T>& values) {
-    add(std::move(name), Direction::kIn, values, {});
+  void in(std::string name, std::vector<T> values) {
+    add(std::move(name), Direction::kIn, std::move(values), {});
   }
   void out(std::string name, Expected expected);
   template <class T>
-  void add(std::string name, Direction direction, const std::vector<T>& values, Expected expected) {
-    const auto bytes = std::as_bytes(std::span(values));
-    tensors_.push_back({std::move(name), direction, dtype_of<T>(),
-                        std::vector(bytes.begin(), bytes.end()), std::move(expected)});
+  void add(std::string name, Direction direction, std::vector<T> values, Expected expected,
+           std::optional<Shape> shape = {}) {
+    const auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+    tensors_.push_back({{std::move(name), direction, dtype_of<T>(),
+                         shape.value_or(Shape(owner->size())), std::as_bytes(std::span(*owner))},
+                        owner,
+                        std::move(expected)});
   }
+  void scalar(Scalar value) { scalars_.push_back(value); }
 
-  // The run must complete this many tasks, and each returned tensor must be as expected.
+  // The run must give these counts, and each returned tensor must be as expected. A scene that
+  // records graphs then runs again, and must find every Definition cached and on the device. The
+  // result is the first run's, with the mismatches of both.
+  [[nodiscard]] Result<SceneResult> expect(const Counts& counts,
+                                           const Orchestrate& orchestrate) const;
   [[nodiscard]] Result<SceneResult> expect_tasks(std::uint32_t tasks,
-                                                 const Orchestrate& orchestrate) const;
+                                                 const Orchestrate& orchestrate) const {
+    return expect({tasks}, orchestrate);
+  }
   // The run must fail in this way, and leave each tensor as it was.
   [[nodiscard]] Result<SceneResult> expect_refusal(const Refusal& refusal,
                                                    const Orchestrate& orchestrate) const;
 
  private:
   struct HostTensor {
-    std::string name;
-    Direction direction;
-    DType dtype;
-    std::vector<std::byte> initial;
+    // Its source is the initial contents.
+    RunTensor argument;
+    std::shared_ptr<const void> owner;
     Expected expected;
   };
 
   // Leaves the mismatches empty.
   [[nodiscard]] Result<SceneResult> run(const Orchestrate& orchestrate) const;
+  void judge(const Counts& counts, SceneResult& result) const;
 
   Worker& worker_;
   const RunOptions& options_;
   std::vector<HostTensor> tensors_;
+  std::vector<Scalar> scalars_;
   std::optional<Error> registration_error_;
 };
 

@@ -53,14 +53,47 @@ TEST_F(Judging, FindsElementsPastTheToleranceAndNaNs) {
 
 TEST_F(Judging, FindsAWrongVerdict) {
   const Orchestrate scene = doubling({1}, {{2}});
-  EXPECT_THAT(run_.expect_tasks(2, scene).value().mismatches,
-              ElementsAre("expected 2 tasks completed, got 1 tasks completed"));
+  EXPECT_THAT(
+      run_.expect_tasks(2, scene).value().mismatches,
+      ElementsAre("expected 2 tasks completed, got 1 tasks completed", "expected 2 slots, got 1"));
   EXPECT_THAT(run_.expect_tasks(0, submit_nothing).value().mismatches,
               ElementsAre(HasSubstr("got error[unwritten-output]")));
   EXPECT_THAT(run_.expect_refusal({ErrorCode::kWriteToInput}, scene).value().mismatches,
               ElementsAre("expected error[write-to-input], got 1 tasks completed"));
   EXPECT_THAT(run_.expect_refusal({ErrorCode::kWriteToInput}, submit_nothing).value().mismatches,
               ElementsAre(HasSubstr("got error[unwritten-output]")));
+}
+
+TEST_F(Judging, FindsTasksThatShouldHaveBeenAGraph) {
+  EXPECT_THAT(
+      run_.expect({.completed = 1, .records = 1, .hits = 2}, doubling({1}, {{2}}))->mismatches,
+      ElementsAre("expected 1 graph records, got 0", "expected 2 graph hits, got 0",
+                  "no Definition was built"));
+}
+
+TEST_F(Judging, FindsAGraphThatIsRecordedOnEveryRun) {
+  worker_.limit_definition_cache(0);
+  const auto call = [](Orchestration& graph) {
+    graph.submit_graph([](GraphBody& body) { body.submit_dummy({}); }, TaskArgs());
+  };
+  EXPECT_THAT(run_.expect({.completed = 1, .records = 1}, call)->mismatches,
+              ElementsAre("second run: expected 0 graph records, got 1",
+                          "second run: expected 1 graph hits, got 0"));
+}
+
+TEST_F(Judging, FindsAChangeOutsideTheExpectedPositions) {
+  run_.add("x", Direction::kInOut, std::vector<float>(4), {.values = {5}, .positions = {1}});
+  const auto setting = [](std::uint32_t position) {
+    return [position](Orchestration& graph) {
+      graph.set(graph.tensor("x"), {1}, 5);
+      graph.set(graph.tensor("x"), {position}, 5);
+    };
+  };
+  EXPECT_THAT(run_.expect_tasks(0, setting(1))->mismatches, IsEmpty());
+  for (const std::uint32_t position : {0, 2, 3}) {
+    EXPECT_THAT(run_.expect_tasks(0, setting(position))->mismatches,
+                ElementsAre("x: element " + std::to_string(position) + " should not have changed"));
+  }
 }
 
 TEST_F(Judging, FindsAPhraseMissingFromARefusal) {

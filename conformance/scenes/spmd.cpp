@@ -1,7 +1,7 @@
 #include <array>
 
 #include "conformance/scenes/catalog.h"
-#include "conformance/scenes/kernels.h"
+#include "conformance/scenes/stamps.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -16,44 +16,24 @@ void report_context_kernel(const KernelContext& task) {
   if (task.lane() != Lane::kAic) report[head + 2] = static_cast<float>(lane - 1);
 }
 
-MixKernels on_every_lane(KernelId kernel) { return {kernel, kernel, kernel}; }
-
-void add_zeroed_output(SceneRun& run, const std::vector<float>& expected) {
-  run.add("output", Direction::kInOut, std::vector<float>(expected.size()), {expected});
-}
-
 }  // namespace
 
 Result<SceneResult> spmd_basic(SceneRun& run) {
   const KernelId report = run.kernel("report_context", CoreType::kAny, report_context_kernel);
   std::vector<float> expected(48);
   for (const std::size_t index : {1, 17, 33, 34}) expected[index] = 1;
-  add_zeroed_output(run, expected);
+  run.add("output", Direction::kInOut, std::vector<float>(expected.size()), {expected});
   return run.expect_tasks(1, [&](Orchestration& graph) {
-    graph.submit(on_every_lane(report), TaskArgs().add_inout(graph.tensor("output")));
+    graph.submit({report, report, report}, TaskArgs().add_inout(graph.tensor("output")));
   });
 }
 
 Result<SceneResult> spmd_multi_block(SceneRun& run) {
-  struct Launch {
-    std::uint32_t blocks;
-    std::uint32_t base;
-  };
-  constexpr std::array<Launch, 5> kLaunches{{{2, 0}, {8, 6}, {12, 30}, {24, 66}, {48, 138}}};
-  const KernelId stamp = run.kernel("stamp", CoreType::kAny, stamp_kernel);
-  std::vector<float> expected(282 * kLineElements);
-  for (const auto& [blocks, base] : kLaunches) {
-    for (std::uint32_t line = 0; line < blocks * kLanes; ++line) {
-      const std::uint32_t block = line / kLanes;
-      expected[(base + line) * kLineElements] = static_cast<float>(block);
-    }
-  }
-  add_zeroed_output(run, expected);
+  constexpr std::array<Stamping, 5> kLaunches{{{2, 0}, {8, 6}, {12, 30}, {24, 66}, {48, 138}}};
+  const Stamps stamps = register_stamps(run);
+  add_stamped(run, "output", 282, kLaunches);
   return run.expect_tasks(5, [&](Orchestration& graph) {
-    for (const auto& [blocks, base] : kLaunches) {
-      graph.submit(on_every_lane(stamp),
-                   TaskArgs().add_inout(graph.tensor("output")).add_scalar(base).blocks(blocks));
-    }
+    for (const Stamping& launch : kLaunches) stamps.submit(graph, graph.tensor("output"), launch);
   });
 }
 

@@ -9,13 +9,6 @@ namespace {
 constexpr std::size_t kElements = 16384;
 constexpr NewTensor kVector{DType::kF32, {kElements}};
 
-void add_scalar_kernel(const KernelContext& task) {
-  const auto source = task.input<float>(0);
-  const auto result = task.output<float>(1);
-  const auto addend = task.scalar<float>(0);
-  for (std::size_t i = 0; i < result.size(); ++i) result[i] = source[i] + addend;
-}
-
 // What both forms have in common.
 struct VectorExample {
   KernelId add;
