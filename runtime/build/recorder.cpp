@@ -11,6 +11,15 @@ using Form = TaskArgs::TensorArg::Form;
 
 [[gnu::cold]] Error invalid(const char* why) { return {ErrorCode::kInvalidProgram, why}; }
 
+[[gnu::cold, gnu::noinline]] std::string describe(const Work& work, const KernelTable& kernels) {
+  std::array<std::string_view, kLanes> names;
+  all_lanes(work.lane_mask, [&](std::uint8_t lane) {
+    if (const KernelSpec* kernel = kernels.spec(work.kernels[lane])) names[lane] = kernel->name;
+    return true;
+  });
+  return describe_work(work.kind, names);
+}
+
 }  // namespace
 
 Recorder::AsNodes::AsNodes(Recorder& recorder)
@@ -41,7 +50,7 @@ void Recorder::clear() {
   if (level_ == Level::kNode) parameter_accesses_.fill(std::nullopt);
 }
 
-bool Recorder::refuse(Error error) {
+[[gnu::cold, gnu::noinline]] bool Recorder::refuse(Error error) {
   if (!error_) error_ = std::move(error);
   return false;
 }
@@ -186,7 +195,7 @@ Submitted Recorder::blame(std::string_view what, const TaskLabel& label) {
   return {*this, TaskId::kNone, 0, 0};
 }
 
-Submitted Recorder::finish(Draft draft, std::span<const ArgRecord> accesses,
+Submitted Recorder::finish(Draft& draft, std::span<const ArgRecord> accesses,
                            const TaskLabel& label) {
   TaskRecord& task = draft.task;
   task.arg_count = static_cast<std::uint8_t>(image_.args.size() - task.first_arg);
@@ -216,12 +225,7 @@ Submitted Recorder::submit(const Work& work, const TaskArgs& args, std::source_l
       !std::ranges::all_of(args.scalars(), append) ||
       (predicate != nullptr && !append(predicate->constant)) || !check_fits(work, args, task))
       [[unlikely]] {
-    std::array<std::string_view, kLanes> names;
-    all_lanes(work.lane_mask, [&](std::uint8_t lane) {
-      if (const KernelSpec* kernel = kernels_.spec(work.kernels[lane])) names[lane] = kernel->name;
-      return true;
-    });
-    return blame(describe_work(work.kind, names), {args.name(), site});
+    return blame(describe(work, kernels_), {args.name(), site});
   }
 
   all_lanes(work.lane_mask, [&](std::uint8_t lane) {

@@ -60,7 +60,7 @@ class Recorder {
   bool append_scalar(const TaskScalar& scalar);
   // Notes how the task's `index`th access is to be ordered.
   void note_access(std::size_t index, const Tensor& view, Access access, bool no_dep);
-  Submitted finish(Draft draft, std::span<const ArgRecord> accesses, const TaskLabel& label);
+  Submitted finish(Draft& draft, std::span<const ArgRecord> accesses, const TaskLabel& label);
   // Puts the task's name before the error.
   Submitted blame(std::string_view what, const TaskLabel& label);
 

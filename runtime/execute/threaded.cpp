@@ -30,6 +30,21 @@ std::uint64_t read_ns(clockid_t clock) {
 // Holds all that a wake-up changes, and what it reads is fixed for a run.
 class ThreadedEnv : public AtomicAccess {
  public:
+  // Only control actors update queue heads and counts, and they take turns, so these need no locked
+  // instruction.
+  using AtomicAccess::replace;
+  static bool replace(Shared<QueueHead>& head, QueueHead expected, QueueHead desired) {
+    if (load(head) != expected) return false;
+    store(head, desired);
+    return true;
+  }
+  static std::uint32_t add(Shared<std::uint32_t>& count, std::uint32_t amount) {
+    const std::uint32_t sum = load(count) + amount;
+    store(count, sum);
+    return sum;
+  }
+  static std::uint32_t decrement(Shared<std::uint32_t>& count) { return add(count, ~0U); }
+
   // Control actors call these, so the baton guards them.
   void wake_core(CoreId core) { cores.push(core); }
   void wake_schedulers() { schedulers_awake = true; }

@@ -50,7 +50,7 @@ inline void Dependencies::shorten(List& list) {
   }
 }
 
-inline void Dependencies::wait_for_list(List& list, Stamp known) {
+[[gnu::always_inline]] inline void Dependencies::wait_for_list(List& list, Stamp known) {
   if (list == List::kEmpty) return;
   shorten(list);
   for (List rest = list; rest != List::kEmpty; rest = link(rest).next) {
@@ -58,7 +58,8 @@ inline void Dependencies::wait_for_list(List& list, Stamp known) {
   }
 }
 
-inline void Dependencies::wait_for_history(History& history, Stamp known, Access access) {
+[[gnu::always_inline]] inline void Dependencies::wait_for_history(History& history, Stamp known,
+                                                                  Access access) {
   // Ordered readers waited for the writer.
   if ((history.readers == List::kEmpty || history.irregular) && history.writer > known) {
     wait_for(history.writer);
@@ -151,7 +152,8 @@ inline void Dependencies::start_round() {
   overwritten_.clear();
 }
 
-inline std::optional<Dependencies::Use> Dependencies::use_of(const ArgRecord& access, bool loose) {
+[[gnu::always_inline]] inline std::optional<Dependencies::Use> Dependencies::use_of(
+    const ArgRecord& access, bool loose) {
   // Nothing ever writes an input, so its readers need no record.
   if (image_.buffers[access.buffer].direction == Direction::kIn) return std::nullopt;
   if (layouts_[access.layout()].elements == 0) return std::nullopt;
@@ -161,7 +163,7 @@ inline std::optional<Dependencies::Use> Dependencies::use_of(const ArgRecord& ac
   return Use{view, access.access(), loose, is_new};
 }
 
-std::uint32_t Dependencies::append(TaskRecord task, std::span<const ArgRecord> accesses,
+std::uint32_t Dependencies::append(const TaskRecord& task, std::span<const ArgRecord> accesses,
                                    const LooseAccesses& loose,
                                    std::span<const std::uint32_t> named) {
   start_round();
@@ -188,10 +190,10 @@ std::uint32_t Dependencies::append(TaskRecord task, std::span<const ArgRecord> a
     if (use.is_ordered_write() && !index_.is_removed(use.view)) order_write(use.view);
   }
 
-  task.first_edge = size32(image_.edges);
-  task.edge_count = size32(producers_);
+  TaskRecord& appended = image_.tasks.emplace_back(task);
+  appended.first_edge = size32(image_.edges);
+  appended.edge_count = size32(producers_);
   for (const std::uint32_t producer : producers_) image_.edges.push_back(producer);
-  image_.tasks.push_back(task);
   waited_in_.push_back(0);
   record(uses, Stamp{size32(image_.tasks)});
   return size32(image_.tasks) - 1;

@@ -28,7 +28,7 @@ class Dependencies {
 
   // Appends `task`, whose arguments and scalars are the last in the image, with edges from the
   // conflicts of `accesses` and from `named`. Returns its index; joins may come before it.
-  std::uint32_t append(TaskRecord task, std::span<const ArgRecord> accesses,
+  std::uint32_t append(const TaskRecord& task, std::span<const ArgRecord> accesses,
                        const LooseAccesses& loose, std::span<const std::uint32_t> named);
 
   // Whether a task now making this access would have to wait. It may append joins.
@@ -75,7 +75,7 @@ class Dependencies {
   [[nodiscard]] const Link& link(List list) const {
     return links_[static_cast<std::uint32_t>(list)];
   }
-  void push(List& list, Stamp task) {
+  [[gnu::always_inline]] void push(List& list, Stamp task) {
     links_.push_back({task, list});
     list = List{size32(links_) - 1};
   }

@@ -37,7 +37,9 @@ class RadixForest {
     std::uint32_t node = tree.root;
     for (std::uint32_t shift = tree.shift;; shift -= kDigitBits) {
       const std::uint32_t digit = key >> shift & kDigitMask;
-      nodes_[node].occupied |= std::uint64_t{1} << digit;
+      // Tested first: a store here would make every lookup wait for the one before.
+      std::uint64_t& occupied = nodes_[node].occupied;
+      if ((occupied >> digit & 1) == 0) occupied |= std::uint64_t{1} << digit;
       if (shift == 0) return nodes_[node].slots[digit];
       if (nodes_[node].slots[digit] == 0) [[unlikely]] {
         const std::uint32_t child = add_node();

@@ -31,7 +31,7 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
   registers.power_on(latest);
 }
 
-inline void Core::call_kernel() noexcept {
+[[gnu::always_inline]] inline void Core::call_kernel() noexcept {
   const Payload& payload = registers.payload_for(token_);
   const TaskState& task = run_->tasks[payload.task];
   const Frame& frame = run_->frames[task.frame];

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -86,7 +87,9 @@ struct Layout {
   [[nodiscard]] bool walks_like(const Layout& other) const;
 
   friend bool operator==(const Layout& left, const Layout& right) {
-    return std::memcmp(&left, &right, sizeof(Layout)) == 0;
+    // Two pieces, each small enough that compilers compare it inline.
+    return std::memcmp(&left, &right, offsetof(Layout, strides)) == 0 &&
+           left.strides == right.strides;
   }
 };
 
