@@ -68,5 +68,7 @@ Result<SceneResult> graph_matmul_f16(SceneRun& run);
 Result<SceneResult> graph_matmul_f32(SceneRun& run);
 // Three calls compete for the whole device.
 Result<SceneResult> graph_sync_start(SceneRun& run);
+// Three layers of Qwen3-14B, with narrow widths.
+Result<SceneResult> qwen_decode(SceneRun& run);
 
 }  // namespace lockstep::conformance

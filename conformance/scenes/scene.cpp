@@ -60,6 +60,7 @@ std::vector<Scene> built_in_scenes() {
       scene("graph_matmul_f16", graph_matmul_f16),
       scene("graph_matmul_f32", graph_matmul_f32),
       varying(Variation::kCoreCounts, scene("graph_sync_start", graph_sync_start)),
+      varying(Variation::kUnorderedSums, scene("qwen_decode", qwen_decode)),
   };
 }
 
