@@ -58,7 +58,7 @@ class Flags {
                  [&target, least, most](const std::string& text) {
                    const std::optional<Number> number = decimal<Number>(text);
                    if (!number || *number < least || *number > most) return false;
-                   target = *number;
+                   target = Number{*number};
                    return true;
                  });
   }
