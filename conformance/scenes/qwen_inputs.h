@@ -34,7 +34,7 @@ inline constexpr Setting kFull{.size = kFullSize,
                                .keys = 0.01F,
                                .values = 0.02F,
                                .out_tolerance = 5e-3,
-                               .pool_tolerance = 2e-2};
+                               .pool_tolerance = 1e-2};
 
 // Its products are as large as at full size. Its cached tokens differ far more from one another,
 // so that it matters which ones a head attends to.
@@ -48,7 +48,7 @@ inline constexpr Setting kNarrow{
     .keys = 1,
     .values = 1,
     .out_tolerance = 5e-3,
-    .pool_tolerance = 2e-2};
+    .pool_tolerance = 1e-2};
 
 using Contents = std::variant<std::vector<BFloat16>, std::vector<float>, std::vector<std::int32_t>>;
 // By the names of arguments_of().

@@ -3,7 +3,12 @@ find_package(CLI11 REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(TBB REQUIRED)
 
+if(NOT LOCKSTEP_HARNESS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/conformance/scenes/qwen qwen)
+endif()
+
 add_executable(lockstep_bench
+  graphs.cpp
   growth.cpp
   lockstep_contenders.cpp
   main.cpp
@@ -14,4 +19,5 @@ add_executable(lockstep_bench
   tbb_contenders.cpp)
 lockstep_configure(lockstep_bench)
 target_link_libraries(lockstep_bench PRIVATE
-  lockstep::runtime benchmark::benchmark CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX TBB::tbb)
+  lockstep::qwen lockstep::runtime
+  benchmark::benchmark CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX TBB::tbb)

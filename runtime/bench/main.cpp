@@ -6,6 +6,7 @@
 #include <random>
 
 #include "runtime/bench/contenders.h"
+#include "runtime/bench/graphs.h"
 #include "runtime/bench/growth.h"
 #include "runtime/bench/measure.h"
 #include "runtime/bench/tables.h"
@@ -74,9 +75,11 @@ void run_benchmarks(std::uint32_t threads, std::uint64_t seed, MeasureOptions op
   const std::vector<TaskList> lists = task_lists(seed);
   const Table comparison = add_comparison(lists, threads);
   const Table growth = add_growth(threads);
+  add_graph_benchmarks();
   const Timings timings = measure(options);
   print_comparison(timings, comparison.rows, comparison.columns);
   print_growth(timings, growth.rows, growth.columns);
+  print_graph_table(timings);
 }
 
 }  // namespace
@@ -87,7 +90,7 @@ int main(int argc, char** argv) {
   std::uint64_t seed = std::random_device()();
   lockstep::bench::MeasureOptions options;
 
-  CLI::App app("Times Lockstep beside oneTBB and OpenMP, and on growing programs.");
+  CLI::App app("Times Lockstep beside oneTBB and OpenMP, on growing programs and on graph calls.");
   app.add_option("--threads", threads, "Threads for every contender")
       ->check(CLI::Range(1, 64))
       ->capture_default_str();

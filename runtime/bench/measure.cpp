@@ -37,17 +37,20 @@ void verify(const std::string& name, const Workload& workload, std::int64_t runs
                   std::ranges::mismatch(actual, expected).in1 - actual.begin(), runs));
 }
 
-void time_runs(benchmark::State& state, const Workload& workload, Contender& contender) {
+std::int64_t time_runs(benchmark::State& state, std::uint32_t tasks, Timed& timed) {
+  timed.prepare();
+  timed.run();
   std::chrono::duration<double, std::nano> total{};
   while (state.KeepRunning()) {
-    contender.prepare();
+    timed.prepare();
     const Clock::time_point start = Clock::now();
-    contender.run();
+    timed.run();
     const std::chrono::duration<double> elapsed = Clock::now() - start;
     state.SetIterationTime(elapsed.count());
     total += elapsed;
   }
-  state.counters[kCounter] = {total.count() / workload.tasks, benchmark::Counter::kAvgIterations};
+  state.counters[kCounter] = {total.count() / tasks, benchmark::Counter::kAvgIterations};
+  return state.iterations() + 1;
 }
 
 class Collector : public benchmark::BenchmarkReporter {
@@ -60,7 +63,7 @@ class Collector : public benchmark::BenchmarkReporter {
       if (run.aggregate_name != "median" && run.repetitions > 1) continue;
       const double ns = run.counters.at(kCounter);
       timings[run.run_name.function_name] = ns;
-      fmt::print(stderr, "  {:<40}{:8.1f} ns per task\n", run.run_name.function_name, ns);
+      fmt::print(stderr, "  {:<40}{:10.1f} ns\n", run.run_name.function_name, ns);
     }
   }
 
@@ -83,19 +86,24 @@ void initialize(const MeasureOptions& options) {
 
 }  // namespace
 
-void add_benchmark(const std::string& name, const Workload& workload,
-                   const std::function<std::unique_ptr<Contender>()>& make_contender) {
-  const auto repetition = [=](benchmark::State& state) {
+void add_benchmark(const std::string& name, std::uint32_t tasks,
+                   const std::function<void(const TimeRuns&)>& repetition) {
+  const auto repeat = [=](benchmark::State& state) {
     wait_for_idle_threads();
-    const std::unique_ptr<Contender> contender = make_contender();
-    contender->prepare();
-    contender->run();
-    time_runs(state, workload, *contender);
-    verify(name, workload, state.iterations() + 1, contender->result());
+    repetition([&](Timed& timed) { return time_runs(state, tasks, timed); });
   };
-  benchmark::RegisterBenchmark(name.c_str(), repetition)
+  benchmark::RegisterBenchmark(name.c_str(), repeat)
       ->UseManualTime()
       ->MinTime(kSecondsPerRepetition);
+}
+
+void add_benchmark(const std::string& name, const Workload& workload,
+                   const std::function<std::unique_ptr<Contender>()>& make_contender) {
+  add_benchmark(name, workload.tasks, [=](const TimeRuns& time) {
+    const std::unique_ptr<Contender> contender = make_contender();
+    const std::int64_t runs = time(*contender);
+    verify(name, workload, runs, contender->result());
+  });
 }
 
 Timings measure(const MeasureOptions& options) {

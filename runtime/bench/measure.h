@@ -22,7 +22,14 @@ struct MeasureOptions {
   std::map<std::string, std::string> context;
 };
 
-// Each repetition gets a new contender.
+// Warms something up and times it. Returns how often it ran.
+using TimeRuns = std::function<std::int64_t(Timed&)>;
+
+// Each repetition makes something to time, passes it to TimeRuns once, and throws if it went wrong.
+// Times are divided by `tasks`.
+void add_benchmark(const std::string& name, std::uint32_t tasks,
+                   const std::function<void(const TimeRuns&)>& repetition);
+// The same with a new contender for each repetition.
 void add_benchmark(const std::string& name, const Workload& workload,
                    const std::function<std::unique_ptr<Contender>()>& make_contender);
 

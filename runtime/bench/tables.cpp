@@ -53,10 +53,10 @@ void print_lines(const std::vector<Line>& lines) {
 }
 
 // `summarize` gives a row's cells under `summary_titles`.
-void print_table(const Timings& timings, std::span<const Row> rows,
+void print_table(const char* unit, const Timings& timings, std::span<const Row> rows,
                  std::span<const std::string> columns, const Line& summary_titles,
                  const std::function<Line(const Row&, std::span<const double>)>& summarize) {
-  std::vector<Line> lines{{"ns per task"}};
+  std::vector<Line> lines{{unit}};
   std::ranges::copy(columns, std::back_inserter(lines[0]));
   std::ranges::copy(summary_titles, std::back_inserter(lines[0]));
   for (const Row& row : rows) {
@@ -78,7 +78,8 @@ void print_comparison(const Timings& timings, std::span<const Row> rows,
     const double baseline = geometric_mean(values_of(timings, row.baseline, columns));
     return Line{time_text(mean), ratio_text(mean / baseline)};
   };
-  print_table(timings, rows, columns, {"geometric mean", "over Lockstep's"}, summarize);
+  print_table("ns per task", timings, rows, columns, {"geometric mean", "over Lockstep's"},
+              summarize);
 }
 
 void print_growth(const Timings& timings, std::span<const Row> rows,
@@ -86,7 +87,23 @@ void print_growth(const Timings& timings, std::span<const Row> rows,
   const auto summarize = [](const Row& /*row*/, std::span<const double> values) {
     return Line{ratio_text(values.back() / values.front())};
   };
-  print_table(timings, rows, columns, {"growth"}, summarize);
+  print_table("ns per task", timings, rows, columns, {"growth"}, summarize);
+}
+
+void print_layer_costs(const Timings& timings, std::span<const Row> rows, std::uint32_t layers) {
+  const Line columns{"0", "1", std::to_string(layers)};
+  const auto summarize = [&](const Row& row, std::span<const double> values) {
+    const std::vector<double> baseline = values_of(timings, row.baseline, columns);
+    Line cells;
+    for (const auto& [column, count] : {std::pair(1, 1U), std::pair(2, layers)}) {
+      const double added = values[column] - values[0];
+      cells.push_back(time_text(added / count));
+      cells.push_back(ratio_text(added / (baseline[column] - baseline[0])));
+    }
+    return cells;
+  };
+  print_table("ns per build, by layers", timings, rows, columns,
+              {"first layer", "ratio", "mean layer", "ratio"}, summarize);
 }
 
 }  // namespace lockstep::bench

@@ -22,5 +22,8 @@ void print_comparison(const Timings& timings, std::span<const Row> rows,
 // Adds each row's last column over its first.
 void print_growth(const Timings& timings, std::span<const Row> rows,
                   std::span<const std::string> columns);
+// For builds of 0, 1 and this many layers. Adds what the first layer and the mean layer add to a
+// build of none, and each over the baseline's.
+void print_layer_costs(const Timings& timings, std::span<const Row> rows, std::uint32_t layers);
 
 }  // namespace lockstep::bench

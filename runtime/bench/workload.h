@@ -30,19 +30,24 @@ struct Workload {
   std::function<void(Words&)> sequential;
 };
 
-// One way to run a workload, starting from initial_words(). Each run goes on from the last one's
-// result, so the final words depend on all runs. Failures are thrown. Use it from one thread.
-class Contender {
+// Failures are thrown. Use it from one thread.
+class Timed {
  public:
-  Contender() = default;
-  Contender(const Contender&) = delete;
-  Contender& operator=(const Contender&) = delete;
-  virtual ~Contender() = default;
+  Timed() = default;
+  Timed(const Timed&) = delete;
+  Timed& operator=(const Timed&) = delete;
+  virtual ~Timed() = default;
 
   // Called before each run, and not timed.
   virtual void prepare() {}
   // The first run is a warm-up and is not timed.
   virtual void run() = 0;
+};
+
+// One way to run a workload, starting from initial_words(). Each run goes on from the last one's
+// result, so the final words depend on all runs.
+class Contender : public Timed {
+ public:
   [[nodiscard]] virtual Words result() = 0;
 };
 
