@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "runtime/base/random.h"
@@ -15,6 +16,7 @@ void Buffers::clear() {
   scope_ = 0;
   boundary_buffers_ = 0;
   boundary_events_.clear();
+  boundary_reads_.clear();
   // Each builder counts from its own start, so that other builders' tensors are told apart too.
   const std::uint64_t start = Random(std::bit_cast<std::uintptr_t>(this)).next();
   build_ = BuildId{static_cast<std::uint32_t>(start + ++builds_) << 1 | 1};
@@ -63,16 +65,33 @@ Status Buffers::add_argument(const RunTensor& argument) {
 }
 
 void Buffers::add_boundary(DType dtype, std::uint32_t elements) {
-  invariant(add("", dtype, {elements}, Direction::kInOut).has_value(), "part of a buffer is a buffer");
+  invariant(add("", dtype, {elements}, Direction::kInOut).has_value(),
+            "part of a buffer is a buffer");
   boundary_buffers_ = ++image_.argument_count;
   track_last(false);
 }
 
-bool Buffers::note_boundary_event(const ArgRecord& view, Access access) {
-  if (view.buffer >= boundary_buffers_) return false;
+void Buffers::note_boundary_event(const ArgRecord& view, Access access) {
+  if (layouts_[view.layout()].elements == 0) return;
+  if (!written_.is_untouched(view.buffer) && !written_.gap_in(view)) return;
+  if (reads(access) && !boundary_reads_.insert({view.buffer, view.offset, view.layout()}).second)
+    return;
   boundary_events_.push_back(ArgRecord::of(view.buffer, view.offset, view.layout(), access));
-  written_.write(view);
-  return true;
+}
+
+void Buffers::merge_boundary_writes() {
+  for (std::uint32_t buffer = 0; buffer < boundary_buffers_; ++buffer) {
+    const auto is_here = [buffer](const ArgRecord& event) { return event.buffer == buffer; };
+    const auto is_read_here = [&](const ArgRecord& event) {
+      return is_here(event) && reads(event.access());
+    };
+    if (!written_.is_complete(buffer) || std::ranges::count_if(boundary_events_, is_here) < 2 ||
+        std::ranges::any_of(boundary_events_, is_read_here)) {
+      continue;
+    }
+    std::erase_if(boundary_events_, is_here);
+    boundary_events_.push_back(record_of(whole(buffer), Access::kWrite));
+  }
 }
 
 Result<Tensor> Buffers::add_temporary(const NewTensor& request) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -57,7 +59,9 @@ class Buffers {
   }
 
   [[nodiscard]] bool can_read(const ArgRecord& view) {
-    return !written_.gap_in(view) || note_boundary_event(view, Access::kRead);
+    if (view.buffer >= boundary_buffers_) return !written_.gap_in(view);
+    note_boundary_event(view, Access::kRead);
+    return true;
   }
   [[nodiscard]] Error why_unreadable(const ArgRecord& view);
   [[nodiscard]] bool can_write(const ArgRecord& view) const {
@@ -65,16 +69,17 @@ class Buffers {
   }
   [[nodiscard]] Error why_unwritable(const ArgRecord& view) const;
   void mark_written(const ArgRecord& view) {
-    if (view.buffer < boundary_buffers_ && written_.gap_in(view))
-      note_boundary_event(view, Access::kWrite);
-    else
-      written_.write(view);
+    if (view.buffer < boundary_buffers_) note_boundary_event(view, Access::kWrite);
+    written_.write(view);
   }
   [[nodiscard]] bool is_all_written(std::uint32_t buffer) const {
     return written_.is_complete(buffer);
   }
   // In order: reads of boundary elements that the body had not written, and first writes of them.
   [[nodiscard]] std::span<const ArgRecord> boundary_events() const { return boundary_events_; }
+  // Once the body has ended: where it needs nothing of a stretch and writes all of it, piece by
+  // piece, one event takes the place of the pieces'.
+  void merge_boundary_writes();
   // For messages: `element [1, 2] of "c"`, or `6 elements of "c", the first at [0, 0]`.
   [[nodiscard]] std::string describe_elements(std::uint32_t buffer, std::uint64_t count,
                                               std::uint32_t first) const;
@@ -101,8 +106,7 @@ class Buffers {
   [[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
                            Direction direction);
   void track_last(bool written);
-  // False for a buffer that is not a boundary's.
-  bool note_boundary_event(const ArgRecord& view, Access access);
+  void note_boundary_event(const ArgRecord& view, Access access);
 
   OwnedImage& image_;
   ViewTable& layouts_;
@@ -113,6 +117,9 @@ class Buffers {
   std::uint32_t scope_ = 0;
   std::uint32_t boundary_buffers_ = 0;
   std::vector<ArgRecord> boundary_events_;
+  // The buffer, offset and layout of each read among them. To mark reads in `written_` would take a
+  // bit for each element of a layer's weights.
+  std::set<std::array<std::uint32_t, 3>> boundary_reads_;
   std::uint32_t builds_ = 0;
   BuildId build_{};
 };

@@ -24,6 +24,7 @@ Result<std::shared_ptr<const Definition>> Definition::compact(
     Recorder& recorder, const TaskLabels& labels, std::string_view name,
     std::span<const std::uint8_t> parameter_buffers, std::uint32_t scalar_count) {
   OwnedImage& image = recorder.image();
+  recorder.buffers().merge_boundary_writes();
   LOCKSTEP_TRY(place_call_heaps(image, recorder.callees()));
   auto definition = std::make_shared<Definition>();
   for (std::uint32_t buffer = 0; buffer < image.argument_count; ++buffer) {

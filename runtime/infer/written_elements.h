@@ -29,6 +29,9 @@ class WrittenElements {
   [[nodiscard]] bool is_complete(std::uint32_t buffer) const {
     return buffers_[buffer].unwritten == 0;
   }
+  [[nodiscard]] bool is_untouched(std::uint32_t buffer) const {
+    return buffers_[buffer].unwritten == buffers_[buffer].elements;
+  }
 
   void write(const ArgRecord& view) {
     if (buffers_[view.buffer].unwritten != 0) write_part(view);
