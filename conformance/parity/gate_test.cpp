@@ -65,16 +65,37 @@ TEST(Gate, ReportsACountThatDependsOnTheExecutor) {
               HasSubstr("it gave a count of 2; the first run gave a count of 1"));
 }
 
+void build_by_chip(SceneResult& /*result*/, Worker& worker, const RunOptions& options) {
+  const KernelId idle =
+      worker.register_kernel("idle", CoreType::kAiv, [](const KernelContext&) {}).value();
+  const auto orchestrate = [idle](Orchestration& graph) {
+    graph.submit(idle, TaskArgs().add_scalar(graph.cluster_count()));
+  };
+  ASSERT_TRUE(worker.run({}, orchestrate, options));
+}
+
 TEST(Gate, ReportsAGraphThatDependsOnTheChip) {
-  const Scene scene = scene_with([](SceneResult&, Worker& worker, const RunOptions& options) {
-    const KernelId idle =
-        worker.register_kernel("idle", CoreType::kAiv, [](const KernelContext&) {}).value();
-    const auto orchestrate = [idle](Orchestration& graph) {
-      graph.submit(idle, TaskArgs().add_scalar(graph.cluster_count()));
-    };
-    ASSERT_TRUE(worker.run({}, orchestrate, options));
-  });
-  EXPECT_THAT(complaint_about(scene), HasSubstr("its packet differs"));
+  EXPECT_THAT(complaint_about(scene_with(build_by_chip)), HasSubstr("its packet differs"));
+}
+
+TEST(Gate, ExcusesOnlyWhatASceneSaysMayVary) {
+  const auto complaint = [](Variation variation, const auto& spoil) {
+    Scene scene = scene_with(spoil);
+    scene.variation = variation;
+    return complaint_about(scene);
+  };
+  const auto bytes_by_schedule = [](SceneResult& result, Worker& worker, const RunOptions& run) {
+    if (&worker.arch() == architectures().back() && !run.seed)
+      result.tensors[0].bytes[0] = std::byte{1};
+  };
+  const auto count_by_chip = [](SceneResult& result, Worker& worker, const RunOptions&) {
+    result.verdict = worker.arch().clusters;
+  };
+  EXPECT_EQ(complaint(Variation::kCoreCounts, build_by_chip), "");
+  EXPECT_THAT(complaint(Variation::kCoreCounts, bytes_by_schedule), HasSubstr("byte 0"));
+  EXPECT_THAT(complaint(Variation::kCoreCounts, count_by_chip), HasSubstr("a count of 36"));
+  EXPECT_EQ(complaint(Variation::kUnorderedSums, bytes_by_schedule), "");
+  EXPECT_THAT(complaint(Variation::kUnorderedSums, build_by_chip), HasSubstr("its packet differs"));
 }
 
 TEST(Gate, ReportsASceneThatCannotStart) {
