@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
+project(Lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_HARNESS "Build the harness and the lockstep command" ON)
 option(LOCKSTEP_TESTS "Build the tests and properties" ${PROJECT_IS_TOP_LEVEL})

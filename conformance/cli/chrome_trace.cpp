@@ -50,7 +50,7 @@ std::string block_event(const BlockEvent& block, const TracedTask& task, const H
   const DefinitionHeader* graph = task.owner->header;
   const std::string_view kernel =
       image.text_of(image.kernels[task.record->kernels[std::to_underlying(block.lane)]]);
-  const TaskLabels* labels = build.labels_of(graph);
+  const TaskLabels* labels = labels_of(&build)(graph);
   const std::string_view label = labels != nullptr ? labels->at(task.number).name : "";
   JsonObject details;
   if (graph != nullptr) details.text("graph", image.text_of(graph->name));

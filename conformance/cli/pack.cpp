@@ -15,8 +15,7 @@ Result<Reply> pack_command(const Arguments& arguments, const props::Program& pro
   LOCKSTEP_TRY(register_builtins(kernels));
   props::LoweredProgram lowered(program, kernels);
   Builder builder(*arguments.arch, kernels);
-  const Result<const HostBuild*> build =
-      builder.build(declarations_of(program), lowered.orchestration());
+  const Result<BuildLease> build = builder.build(declarations_of(program), lowered.orchestration());
   LOCKSTEP_TRY(build);
   Packet packet;
   packet.serialize((*build)->image.view());

@@ -54,7 +54,7 @@ SlotCapacity CheckedDevice::needs_of(const Sample& sample) {
 }
 
 std::optional<SlotIdentity> CheckedDevice::seal(const SlotCapacity& capacity) {
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = sizeof(Registry);
   for (const auto size : kSlotSizes) bytes += capacity.*size;
   Result<Slot> slot = Slot::seal(device_, capacity);
   std::optional<SlotIdentity> seal;
@@ -87,6 +87,7 @@ std::optional<Region> CheckedDevice::allocate(std::uint64_t bytes) {
 }
 
 void CheckedDevice::close(std::size_t slot) {
+  bytes_in_use_ -= sizeof(Registry);
   for (const auto region : kSlotRegions) bytes_in_use_ -= (seal_of(slot).*region).bytes;
   slots_.erase(slots_.begin() + static_cast<std::ptrdiff_t>(slot));
   compare_memory();

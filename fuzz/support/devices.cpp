@@ -18,7 +18,7 @@ KernelTable builtin_kernels() {
 Result<Packet> packet_of(const RunArgs& args, const Orchestrate& orchestrate,
                          const KernelTable& kernels) {
   Builder builder(*architectures().front(), kernels);
-  Result<const HostBuild*> build = builder.build(args, orchestrate);
+  Result<BuildLease> build = builder.build(args, orchestrate);
   LOCKSTEP_TRY(build);
   Packet packet;
   packet.serialize((*build)->image.view());

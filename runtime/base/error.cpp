@@ -24,6 +24,8 @@ std::string_view name_of(ErrorCode code) {
     case ErrorCode::kKernelTimeout: return "kernel-timeout";
     case ErrorCode::kDeadlock: return "deadlock";
     case ErrorCode::kDeviceFault: return "device-fault";
+    case ErrorCode::kStreamInUse: return "stream-in-use";
+    case ErrorCode::kIllegalInCapture: return "illegal-in-capture";
     case ErrorCode::kIoError: return "io-error";
   }
   abort_on_broken_invariant("every error code has a name", std::source_location::current());

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <expected>
+#include <new>
 #include <source_location>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ enum class ErrorCode : std::uint8_t {
   kKernelTimeout,
   kDeadlock,
   kDeviceFault,
+  kStreamInUse,
+  kIllegalInCapture,
   kIoError,
 };
 
@@ -49,6 +52,17 @@ using Status = Result<void>;
 
 [[nodiscard]] inline std::unexpected<Error> fail(ErrorCode code, std::string message) {
   return std::unexpected(Error{code, std::move(message)});
+}
+
+// Calls a function that returns a Result, and gives kOutOfMemory if the host's memory runs out.
+template <class Call>
+auto or_out_of_memory(const Call& call) -> decltype(call()) {
+  try {
+    return call();
+  } catch (const std::bad_alloc&) {
+    // Short enough to need no allocation.
+    return fail(ErrorCode::kOutOfMemory, "no host memory");
+  }
 }
 
 [[noreturn]] void abort_on_broken_invariant(const char* claim, std::source_location site);

@@ -1,5 +1,7 @@
 #include "runtime/build/builder.h"
 
+#include "runtime/base/scope_exit.h"
+
 namespace lockstep {
 namespace {
 
@@ -12,11 +14,31 @@ std::uint64_t callable_hash(const Orchestrate& orchestrate) {
 
 }  // namespace
 
-Result<const HostBuild*> Builder::build(const RunArgs& args, const Orchestrate& orchestrate,
-                                        const ResidentReader& read_resident) {
-  if (!orchestrate) return fail(ErrorCode::kInvalidArgument, "the orchestration is empty");
-  run_args_ = &args;
+Result<BuildLease> Builder::build(const RunArgs& args, const Orchestrate& orchestrate,
+                                  const ResidentReader& read_resident) {
+  return or_out_of_memory([&]() -> Result<BuildLease> {
+    if (!orchestrate) return fail(ErrorCode::kInvalidArgument, "the orchestration is empty");
+    if (run_args_ != nullptr)
+      return fail(ErrorCode::kInvalidState, "the builder is in the middle of a build");
+    // The recorder always works on `build_`, so the storage moves in now and out at the end.
+    std::unique_ptr<HostBuild> storage = storage_->take();
+    HostBuild& lent = *storage;
+    BuildLease lease(std::move(storage), storage_);
+    std::swap(build_, lent);
+    run_args_ = &args;
+    const ScopeExit finish([&] {
+      std::swap(build_, lent);
+      run_args_ = nullptr;
+    });
+    LOCKSTEP_TRY(record(orchestrate, read_resident));
+    return lease;
+  });
+}
+
+Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& read_resident) {
+  const RunArgs& args = *run_args_;
   recorder_.clear();
+  build_.scalars.assign(args.scalars().begin(), args.scalars().end());
   elements_.begin(args, read_resident);
   graphs_.begin(callable_hash(orchestrate));
   for (const RunTensor& tensor : args.tensors())
@@ -27,8 +49,7 @@ Result<const HostBuild*> Builder::build(const RunArgs& args, const Orchestrate& 
   if (std::optional<Error> error = recorder_.take_error())
     return std::unexpected(std::move(*error));
   LOCKSTEP_TRY(recorder_.buffers().check_outputs());
-  LOCKSTEP_TRY(graphs_.finish(recorder_));
-  return &build_;
+  return graphs_.finish(recorder_);
 }
 
 }  // namespace lockstep

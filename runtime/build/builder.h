@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/build/host_build.h"
 #include "runtime/build/host_elements.h"
+#include "runtime/build/lease.h"
 #include "runtime/graph/calls.h"
 
 namespace lockstep {
@@ -16,12 +16,12 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
   ~Builder() = default;
 
-  // Needs the arguments' contents only if the orchestration reads elements. The result is valid
-  // until the next build. After an error, or an exception from `orchestrate`, the builder can be
-  // used again.
-  [[nodiscard]] Result<const HostBuild*> build(const RunArgs& args, const Orchestrate& orchestrate,
-                                               const ResidentReader& read_resident = {});
+  // Needs the arguments' contents only if the orchestration reads elements. After an error,
+  // or an exception from `orchestrate`, the builder can be used again.
+  [[nodiscard]] Result<BuildLease> build(const RunArgs& args, const Orchestrate& orchestrate,
+                                         const ResidentReader& read_resident = {});
 
+  [[nodiscard]] bool is_building() const { return run_args_ != nullptr; }
   [[nodiscard]] const Arch& arch() const { return arch_; }
   [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
   [[nodiscard]] DefinitionCache& definition_cache() { return graphs_.cache(); }
@@ -30,13 +30,17 @@ class Builder {
   friend class Orchestration;
   friend class Submitter;
 
+  [[nodiscard]] Status record(const Orchestrate& orchestrate, const ResidentReader& read_resident);
   [[nodiscard]] const RunArgs& run_args() const { return *run_args_; }
   [[nodiscard]] HostElements& elements() { return elements_; }
   [[nodiscard]] GraphCalls& graphs() { return graphs_; }
 
   const Arch& arch_;
   const KernelTable& kernels_;
+  // Null between builds.
   const RunArgs* run_args_ = nullptr;
+  std::shared_ptr<BuildStorage> storage_ = std::make_shared<BuildStorage>();
+  // The build in progress.
   HostBuild build_;
   Recorder recorder_{arch_, kernels_, build_.image, build_.labels, Level::kTask};
   HostElements elements_{recorder_};

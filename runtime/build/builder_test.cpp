@@ -13,7 +13,7 @@ constexpr NewTensor kScratch{DType::kF32, {4, 4}, "scratch"};
 
 class Building : public BuildTest {
  protected:
-  using Built = Result<const HostBuild*>;
+  using Built = Result<BuildLease>;
 
   // Over the 4 x 4 tensors "in", "io" and "out". A last task writes all of "out".
   Built build(const Orchestrate& body) {

@@ -4,8 +4,11 @@
 
 namespace lockstep {
 
-const TaskLabels* HostBuild::labels_of(const DefinitionHeader* definition) const {
-  return definition == nullptr ? &labels : &definitions.at(definition->id)->labels;
+LabelSource labels_of(const HostBuild* build) {
+  if (build == nullptr) return {};
+  return [build](const DefinitionHeader* definition) {
+    return definition == nullptr ? &build->labels : &build->definitions.at(definition->id)->labels;
+  };
 }
 
 }  // namespace lockstep

@@ -19,8 +19,11 @@ struct HostBuild {
   std::uint32_t records = 0;
   std::uint32_t hits = 0;
 
-  // As a LabelSource.
-  [[nodiscard]] const TaskLabels* labels_of(const DefinitionHeader* definition) const;
+  // The run's scalars, which the tasks may depend on.
+  std::vector<Scalar> scalars;
 };
+
+// Borrows the build. Empty for null.
+[[nodiscard]] LabelSource labels_of(const HostBuild* build);
 
 }  // namespace lockstep

@@ -93,11 +93,11 @@ Result<std::uint64_t> HostElements::read_staged(const ArgRecord& element) {
                        recorder_.buffers().describe_elements(element.buffer, 1, element.offset),
                        why);
   };
-  if (tensor.resident && *read_resident_) {
+  if (fits_within(start, bytes.size(), tensor.source.size())) {
+    copy_bytes(bytes.data(), tensor.source.subspan(start, bytes.size()));
+  } else if (tensor.resident && *read_resident_) {
     const Status read = (*read_resident_)(bytes, *tensor.resident + start);
     if (!read) return fail(read.error().code, of_element(": " + read.error().message));
-  } else if (!tensor.resident && fits_within(start, bytes.size(), tensor.source.size())) {
-    copy_bytes(bytes.data(), tensor.source.subspan(start, bytes.size()));
   } else {
     return fail(ErrorCode::kInvalidArgument,
                 of_element(", whose contents the build was not given"));

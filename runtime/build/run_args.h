@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/base/error.h"
 #include "runtime/packet/format.h"
 
 namespace lockstep {
@@ -29,8 +30,11 @@ struct RunTensor {
   std::span<const std::byte> source;
   // Written after a successful run, if the direction is returned.
   std::span<std::byte> destination;
-  // Takes the place of both spans.
+  // Takes the place of both spans. A source given as well serves the orchestration's element reads.
   std::optional<DeviceAddress> resident;
+
+  // Whether it has the direction, dtype and size of a packet's argument.
+  [[nodiscard]] Status check_against(const BufferRecord& buffer) const;
 };
 
 template <class Range>

@@ -12,11 +12,28 @@ namespace lockstep {
 Device::Device(const Arch& arch, const DeviceOptions& options)
     : arch_(arch),
       id_(options.id),
-      memory_(arch, options.memory_bytes),
+      faults_(options.faults),
+      memory_(arch, options.memory_bytes, faults_),
       machine_(std::make_unique<Machine>(arch, Token{static_cast<std::uint32_t>(Token::kLast) -
                                                      options.dispatches_before_token_wrap})) {}
 
 Device::~Device() = default;
+
+Result<DeviceAddress> Device::malloc(std::uint64_t bytes) {
+  return when_settled([&] { return resident_.allocate(bytes); });
+}
+
+Status Device::free(DeviceAddress address) {
+  return when_settled([&] { return resident_.release(address); });
+}
+
+Status Device::copy_to(DeviceAddress destination, std::span<const std::byte> source) {
+  return when_settled([&] { return resident_.copy_to(destination, source); });
+}
+
+Status Device::copy_from(std::span<std::byte> destination, DeviceAddress source) {
+  return when_settled([&] { return resident_.copy_from(destination, source); });
+}
 
 Status Device::check(const RunOptions& options) const {
   if (options.aicpu_threads == 1 || options.aicpu_threads > arch_.aicpu_threads) {

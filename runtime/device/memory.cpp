@@ -33,6 +33,7 @@ void DeviceMemory::FreeStorage::operator()(std::byte* storage) const {
 }
 
 Result<Allocation> DeviceMemory::allocate(std::uint64_t bytes, MemoryUse use) {
+  LOCKSTEP_TRY(attempt(faults_, DriverCall::kAllocate));
   if (!fits_within(in_use_, bytes, capacity_)) {
     return fail(ErrorCode::kOutOfMemory,
                 fmt::format("the device has {} of its {} bytes free, and {} are needed",
@@ -85,15 +86,23 @@ std::byte* DeviceMemory::find_tensor(Region region) {
 Status DeviceMemory::copy_in(DeviceAddress destination, std::span<const std::byte> source) {
   Result<Place> place = find_or_fail({destination, source.size()});
   LOCKSTEP_TRY(place);
+  LOCKSTEP_TRY(attempt(faults_, DriverCall::kCopy));
   copy_bytes(place->data, source);
   place->block->aicpu_cache_is_stale = !arch_.aicpu_sees_dma;
   return {};
 }
 
-Status DeviceMemory::copy_out(std::span<std::byte> destination, DeviceAddress source) {
-  Result<Place> place = find_or_fail({source, destination.size()});
+Result<std::span<const std::byte>> DeviceMemory::fetch(Region source) {
+  Result<Place> place = find_or_fail(source);
   LOCKSTEP_TRY(place);
-  copy_bytes(destination.data(), {place->data, destination.size()});
+  LOCKSTEP_TRY(attempt(faults_, DriverCall::kCopy));
+  return std::span<const std::byte>(place->data, source.bytes);
+}
+
+Status DeviceMemory::copy_out(std::span<std::byte> destination, DeviceAddress source) {
+  Result<std::span<const std::byte>> bytes = fetch({source, destination.size()});
+  LOCKSTEP_TRY(bytes);
+  copy_bytes(destination.data(), *bytes);
   return {};
 }
 

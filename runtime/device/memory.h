@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "runtime/base/error.h"
+#include "runtime/base/faults.h"
 #include "runtime/packet/format.h"
 
 namespace lockstep {
@@ -45,7 +46,9 @@ class Allocation {
 // reused, and reach host memory only through a bounds check. Use it from one thread at a time.
 class DeviceMemory {
  public:
-  DeviceMemory(const Arch& arch, std::uint64_t capacity) : arch_(arch), capacity_(capacity) {}
+  // `faults` must outlive it.
+  DeviceMemory(const Arch& arch, std::uint64_t capacity, const FaultSource& faults)
+      : arch_(arch), faults_(faults), capacity_(capacity) {}
   DeviceMemory(const DeviceMemory&) = delete;
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory() = default;
@@ -60,6 +63,8 @@ class DeviceMemory {
   // DMA. Each fails, copying nothing, unless the range lies inside one live block.
   [[nodiscard]] Status copy_in(DeviceAddress destination, std::span<const std::byte> source);
   [[nodiscard]] Status copy_out(std::span<std::byte> destination, DeviceAddress source);
+  // The part of copy_out() that can fail, so that several copies can be all or none.
+  [[nodiscard]] Result<std::span<const std::byte>> fetch(Region source);
 
   // Where AICPUs do not see DMA, reading a block that it has written since the last invalidation is
   // a device fault, since hardware would give stale bytes.
@@ -88,6 +93,7 @@ class DeviceMemory {
   void release(Region region);
 
   const Arch& arch_;
+  const FaultSource& faults_;
   std::uint64_t capacity_;
   std::uint64_t in_use_ = 0;
   DeviceAddress next_address_{std::uint64_t{1} << 32};

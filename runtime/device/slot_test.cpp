@@ -57,6 +57,63 @@ class Slots : public testing::TestWithParam<Target> {
 };
 LOCKSTEP_SUITE_ON_ALL_TARGETS(Slots);
 
+TEST_P(Slots, RestoreRunAndRetireByAttemptNumber) {
+  ASSERT_THAT(load_into(slot_, 1), Succeeds());
+  Slot other = Slot::seal(device_, exact_).value();
+  ASSERT_THAT(load_into(other, 2), Succeeds());
+  const Attempt first = slot_.restore().value();
+  EXPECT_THAT(slot_.restore(), Fails(kInvalidState, "attempt 1 has not been retired"));
+  EXPECT_THAT(load_into(slot_, 3), Fails(kInvalidState, "busy"));
+  EXPECT_THAT(other.restore(), Fails(kInvalidState, "another slot's attempt"));
+  EXPECT_THAT(slot_.retire(first, Retirement::kCompleted),
+              Fails(kInvalidState, "only an attempt that succeeded"));
+  EXPECT_THAT(slot_.retire(first, Retirement::kControlledFailure), Succeeds());
+  EXPECT_THAT(slot_.run(first, options_), Fails(kInvalidState, "not the slot's current one"));
+
+  const Attempt second = slot_.restore().value();
+  EXPECT_THAT(slot_.run(first, options_), Fails(kInvalidState, "not the slot's current one"));
+  EXPECT_THAT(slot_.run(second, options_), Completes(1));
+  EXPECT_THAT(slot_.run(second, options_), Fails(kInvalidState, "only once"));
+  EXPECT_THAT(slot_.retire(first, Retirement::kCompleted),
+              Fails(kInvalidState, "not the slot's current one"));
+  EXPECT_THAT(slot_.retire(second, Retirement::kCompleted), Succeeds());
+  EXPECT_THAT(slot_.retire(second, Retirement::kCompleted),
+              Fails(kInvalidState, "not the slot's current one"));
+  EXPECT_EQ(y(), 1);
+
+  EXPECT_THAT(slot_.retire(slot_.restore().value(), Retirement::kFatalFailure), Succeeds());
+  EXPECT_THAT(slot_.execute(options_), Fails(kInvalidState, "poisoned"));
+  EXPECT_THAT(other.execute(options_), Completes(1));
+}
+
+TEST_P(Slots, AdmitNothingOnADamagedRegistry) {
+  ASSERT_THAT(load_into(slot_, 1), Succeeds());
+  const Region region = slot_.registry_region();
+  const Registry sound = *records_at<const Registry>(device_.memory().fetch(region).value().data());
+  const auto execute_with = [&](const std::function<void(Registry&)>& damage) {
+    Registry registry = sound;
+    damage(registry);
+    EXPECT_THAT(device_.memory().copy_in(region.base, bytes_of(registry)), Succeeds());
+    device_.memory().invalidate_aicpu_cache(region);
+    return slot_.execute(options_);
+  };
+  y() = -1;
+  EXPECT_THAT(execute_with([](Registry& registry) { ++registry.seal.slot.heap.bytes; }),
+              Fails(kInvalidState, "seal is damaged"));
+  EXPECT_THAT(execute_with([](Registry& registry) {
+                ++registry.seal.slot.heap.bytes;
+                registry.seal.checksum = registry.seal.expected_checksum();
+              }),
+              Fails(kInvalidState, "holds another seal"));
+  EXPECT_THAT(execute_with([](Registry& registry) { registry.state = {}; }),
+              Fails(kInvalidState, "registry is damaged"));
+  EXPECT_THAT(
+      execute_with([](Registry& registry) { registry.attempt = Attempt{~std::uint64_t{0}}; }),
+      Fails(kInvalidState, "used up its attempts"));
+  EXPECT_EQ(y(), -1);
+  EXPECT_THAT(execute_with([](Registry&) {}), Completes(1));
+}
+
 TEST_P(Slots, RunTheLatestPacketAnyNumberOfTimes) {
   EXPECT_THAT(slot_.execute(options_), Fails(kInvalidState, "holds no packet"));
   for (const std::int32_t value : {5, 6}) {
@@ -126,7 +183,7 @@ TEST_P(Slots, NeedRoomInEachRegion) {
 
 TEST_P(Slots, LeaveNothingAllocatedWhenSealingFailsOrTheyEnd) {
   const std::uint64_t before = device_.memory().bytes_in_use();
-  const std::uint64_t left = (1 << 20) - before;
+  const std::uint64_t left = (1 << 20) - before - sizeof(Registry);
   EXPECT_THAT(Slot::seal(device_, {64, 64, left - 127}), Fails(kOutOfMemory, "bytes free"));
   EXPECT_THAT(Slot::seal(device_, {64, 64, left - 128}), Succeeds());
   EXPECT_EQ(device_.memory().bytes_in_use(), before);

@@ -19,7 +19,7 @@ void touch_columns(GraphBody& graph, KernelId noop, unsigned read_mask, unsigned
 
 class BoundaryEvents : public BuildTest {
  protected:
-  Result<const HostBuild*> call(Direction direction, unsigned read_mask, unsigned write_mask) {
+  Result<BuildLease> call(Direction direction, unsigned read_mask, unsigned write_mask) {
     return builder_.build(
         RunArgs().add(declared("m", direction, {4, 3})), [&](Orchestration& graph) {
           graph.submit_graph(touch_columns, TaskArgs().add_tensors(graph.tensor(0)), kernels_.noop,

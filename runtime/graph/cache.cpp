@@ -19,8 +19,11 @@ std::shared_ptr<const Definition> DefinitionCache::find(std::string_view key) {
 void DefinitionCache::add(std::string_view key, std::shared_ptr<const Definition> definition) {
   if (index_.contains(key)) return;
   const std::size_t bytes = key.size() + definition->memory_bytes();
-  entries_.push_front({std::string(key), std::move(definition), bytes});
-  index_.emplace(entries_.front().key, entries_.begin());
+  // Made apart, so that running out of memory leaves the cache as it was.
+  std::list<Entry> added;
+  added.push_front({std::string(key), std::move(definition), bytes});
+  index_.emplace(added.front().key, added.begin());
+  entries_.splice(entries_.begin(), added);
   bytes_ += bytes;
   trim();
 }

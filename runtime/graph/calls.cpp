@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "runtime/base/scope_exit.h"
 #include "runtime/build/builder.h"
 #include "runtime/graph/scratch.h"
 
@@ -19,18 +20,6 @@ std::unexpected<Error> too_deep() {
   return invalid(
       fmt::format("graph calls nest more than {} deep; does a graph call itself?", kMaxGraphDepth));
 }
-
-// Counts a call in progress, however it ends.
-class DepthGuard {
- public:
-  explicit DepthGuard(std::uint32_t& depth) : depth_(++depth) {}
-  DepthGuard(const DepthGuard&) = delete;
-  DepthGuard& operator=(const DepthGuard&) = delete;
-  ~DepthGuard() { --depth_; }
-
- private:
-  std::uint32_t& depth_;
-};
 
 // Whether a body may do this with a tensor that its call tagged so. It may read its own outputs.
 bool is_within(Access tagged, Access done) {
@@ -206,7 +195,8 @@ Submitted GraphCalls::submit(Recorder& caller, const Call& call) {
   }
   if (depth_ == nests_.size()) nests_.push_back(std::make_unique<Nest>(builder_));
   Nest& nest = *nests_[depth_];
-  const DepthGuard in_call(depth_);
+  ++depth_;
+  const ScopeExit leave([this] { --depth_; });
   if (!nest.boundary.gather(caller, call.args)) return blame();
 
   DefinitionPtr definition;

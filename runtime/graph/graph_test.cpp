@@ -85,6 +85,37 @@ TEST_P(Graphs, AreRecordedAndUploadedOnceAcrossCallsAndRuns) {
   EXPECT_THAT(y_, ElementsAre(33, 105, 168, 99));
 }
 
+TEST_P(Graphs, ALeaseOutlastsLaterBuildsAndRunsAnywhere) {
+  static_assert(!std::is_copy_constructible_v<BuildLease> &&
+                std::is_move_constructible_v<BuildLease>);
+  const RunArgs args = std::move(RunArgs().in("x", x_).inout("y", y_).scalar(10));
+  const auto program = [&](Orchestration& graph) {
+    call_step(graph, graph.tensor(0), graph.tensor(1), graph.scalar(0));
+  };
+  const BuildLease build = worker_.build(args, program).value();
+  const Packet before = build.serialize();
+  EXPECT_EQ(worker_.device_bytes_in_use(), 0U);
+  EXPECT_THAT(worker_.run(args, build, options_), Completes(1));
+
+  // More Definitions than the device has room for, so that their region grows and moves.
+  constexpr auto kLarge = [](GraphBody& graph) {
+    for (int node = 0; node < 150'000; ++node) graph.submit_dummy(TaskArgs());
+  };
+  const std::uint64_t small_slot = worker_.device_bytes_in_use();
+  EXPECT_THAT(run(RunArgs(), [&](Orchestration& graph) { graph.submit_graph(kLarge, TaskArgs()); }),
+              Completes(1));
+  EXPECT_GT(worker_.device_bytes_in_use(), small_slot);
+
+  Worker other(*architectures().back());
+  ASSERT_THAT(register_builtins(other.kernels()), Succeeds());
+  for (Worker* worker : {&worker_, &other})
+    EXPECT_THAT(worker->run(args, build, options_), Completes(1));
+  EXPECT_THAT(y_, ElementsAre(33, 36, 39, 42));
+  EXPECT_TRUE(std::ranges::equal(build.serialize().bytes(), before.bytes()));
+  EXPECT_THAT(worker_.run(RunArgs().in("x", x_).inout("y", y_).scalar(11), build),
+              Fails(kInvalidArgument, "other scalars"));
+}
+
 TEST_P(Graphs, ANewShapeStrideAliasOrRelativeOffsetGetsItsOwnDefinition) {
   const auto report = run_on_x_and_y([&](Orchestration& graph, const Tensor& x, const Tensor& y) {
     call_step(graph, x, y, 0);                                   // 1 2 3 4

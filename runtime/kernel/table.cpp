@@ -20,8 +20,11 @@ Result<KernelId> KernelTable::add(KernelSpec spec) {
   if (entries_.size() == kNoKernel)
     return refuse(fmt::format("the limit is {} kernels", kNoKernel));
   const KernelId id{checksum(std::as_bytes(std::span(spec.name))) << 16 | entries_.size()};
-  entries_.push_back({id, std::make_unique<const KernelSpec>(std::move(spec))});
-  ids_.emplace(entries_.back().spec->name, id);
+  Entry entry{id, std::make_unique<const KernelSpec>(std::move(spec))};
+  // Room first, so that running out of memory adds it to neither.
+  if (entries_.size() == entries_.capacity()) entries_.reserve(2 * entries_.size() + 16);
+  ids_.emplace(entry.spec->name, id);
+  entries_.push_back(std::move(entry));
   return id;
 }
 

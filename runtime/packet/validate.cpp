@@ -130,4 +130,26 @@ Result<CheckedPacket> CheckedPacket::check(const Packet& packet, const KernelTab
   return checked;
 }
 
+Status CheckedPacket::check_kernels_are_registered() const {
+  for (const LinkedImage& linked : linkage_.images.values()) {
+    const auto kernels = linkage_.kernels_of(linked);
+    const auto missing = std::ranges::find(kernels, nullptr);
+    if (missing == kernels.end()) continue;
+    const TextRecord name = linked.image.kernels[missing - kernels.begin()];
+    return fail(ErrorCode::kInvalidPacket,
+                fmt::format("the packet needs kernel {}, which is not registered",
+                            in_quotes(linked.image.text_of(name))));
+  }
+  return {};
+}
+
+Status CheckedPacket::check_fits(const Arch& arch) const {
+  if (census().clusters > arch.clusters) {
+    return fail(ErrorCode::kSyncStartTooWide,
+                fmt::format("the packet starts blocks on {} clusters at once, and {} has {}",
+                            census().clusters, arch.name, arch.clusters));
+  }
+  return {};
+}
+
 }  // namespace lockstep

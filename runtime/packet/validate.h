@@ -19,6 +19,10 @@ class CheckedPacket {
   [[nodiscard]] static Result<CheckedPacket> check(const Packet& packet,
                                                    const KernelTable& kernels);
 
+  // What is left to check on a particular device: its kernels, and its width for sync_start.
+  [[nodiscard]] Status check_kernels_are_registered() const;
+  [[nodiscard]] Status check_fits(const Arch& arch) const;
+
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
   [[nodiscard]] const PacketView& view() const { return view_; }
   [[nodiscard]] const Linkage& linkage() const { return linkage_; }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <utility>
 
 #include "runtime/schedule/shared.h"
 
@@ -38,7 +38,7 @@ class TransferList {
 };
 
 // The actor for the DMA engine. It hears of a copy only after the kernel that asked has returned,
-// and makes one per step, newest first, so a consumer that is released early reads old bytes.
+// and makes one per step, out of order, so a consumer that is released early reads old bytes.
 class CopyEngine {
  public:
   TransferList requested;
@@ -47,25 +47,25 @@ class CopyEngine {
   void begin() {
     requested.clear();
     finished.clear();
-    backlog_.clear();
+    backlog_ = nullptr;
   }
 
   template <Environment Env>
   void step(Env& env) {
-    requested.drain(env, [this](Transfer& transfer) { backlog_.push_back(&transfer); });
-    if (backlog_.empty()) return;
-    Transfer& transfer = *backlog_.back();
-    backlog_.pop_back();
+    requested.drain(
+        env, [this](Transfer& transfer) { transfer.next = std::exchange(backlog_, &transfer); });
+    if (backlog_ == nullptr) return;
+    Transfer& transfer = *std::exchange(backlog_, backlog_->next);
     perform(transfer.copy);
     finished.push(env, transfer);
     env.wake_resolver();
-    if (!backlog_.empty()) env.wake_copy_engine();
+    if (backlog_ != nullptr) env.wake_copy_engine();
   }
 
  private:
   static void perform(const ElementCopy& copy);
 
-  std::vector<Transfer*> backlog_;
+  Transfer* backlog_ = nullptr;
 };
 
 }  // namespace lockstep

@@ -16,6 +16,8 @@ Error error_from_kernel() {
     throw;
   } catch (const KernelError& error) {
     return {error.code(), error.what()};
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     return {ErrorCode::kKernelFailed, error.what()};
   } catch (...) {
@@ -48,7 +50,8 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
     }
     kernel.function(KernelContext(call, frame.buffers, payload.block, id_, *this));
   } catch (...) {
-    error_ = error_from_kernel();
+    error_ =
+        or_out_of_memory([]() -> Status { return std::unexpected(error_from_kernel()); }).error();
   }
 }
 
@@ -63,10 +66,12 @@ void Core::run_kernel() {
       call_kernel();
       return;
     }
-    try {
+    Status made = or_out_of_memory([this] {
       if (fiber_ == nullptr) fiber_ = std::make_unique<Fiber>([this] { call_kernel(); });
-    } catch (const std::bad_alloc&) {
-      error_ = Error{ErrorCode::kOutOfMemory, "the host has no memory for its stack"};
+      return Status();
+    });
+    if (!made) {
+      error_ = std::move(made).error();
       return;
     }
     on_fiber_ = true;
@@ -124,8 +129,12 @@ void Core::note_overrun(std::uint64_t now_ns) {
 
 void Core::record_event(std::uint64_t now_ns) {
   const Payload& payload = registers.payload_for(token_);
-  run_->traces[static_cast<std::size_t>(id_)].push_back(
-      {payload.task, payload.block, static_cast<Lane>(payload.lane), id_, start_ns_, now_ns});
+  Status recorded = or_out_of_memory([&] {
+    run_->traces[static_cast<std::size_t>(id_)].push_back(
+        {payload.task, payload.block, static_cast<Lane>(payload.lane), id_, start_ns_, now_ns});
+    return Status();
+  });
+  if (!recorded && !error_) error_ = std::move(recorded).error();
 }
 
 }  // namespace lockstep

@@ -63,11 +63,12 @@ class Core final : private CoreServices {
     } else {
       if (now_ns - start_ns_ > run_->kernel_timeout_ns) [[unlikely]]
         note_overrun(now_ns);
+      if (!run_->traces.empty()) [[unlikely]]
+        record_event(now_ns);
       if (error_) [[unlikely]] {
         run_->fail(env, {payload.task, payload.block, *std::exchange(error_, std::nullopt)});
       }
-      if (!run_->traces.empty()) [[unlikely]]
-        record_event(now_ns);
+
       env.store(registers.status, fin(token_));
     }
     env.wake_owner_of(id);

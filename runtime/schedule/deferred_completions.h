@@ -26,7 +26,12 @@ class DeferredCompletions {
   // empties the mailbox.
   template <Environment Env, class Met>
   void poll(Env& env, const Met& met) {
-    if (run_->mailbox.drain(env, [&](const Mailbox::Message& message) { receive(env, message); })) {
+    if (run_->mailbox.drain(env, [&](const Mailbox::Message& message) {
+          Status received = run_->has_failed(env)
+                                ? Status()
+                                : or_out_of_memory([&] { return receive(env, message); });
+          if (!received) run_->fail(env, {message.task, std::nullopt, std::move(received).error()});
+        })) {
       // A scheduler may be waiting for room.
       env.wake_schedulers();
     }
@@ -52,17 +57,15 @@ class DeferredCompletions {
 
  private:
   template <Environment Env>
-  void receive(Env& env, const Mailbox::Message& message) {
-    if (run_->has_failed(env)) return;
+  Status receive(Env& env, const Mailbox::Message& message) {
     const CompletionCodec& codec = run_->arch.completions;
     const Completion condition = codec.decode(message.entry.data());
     const bool known =
         condition.type == CompletionType::kCounter || condition.type == CompletionType::kCopyEvent;
     if (message.entry_bytes != codec.entry_bytes || !known || condition.address == 0) {
-      run_->fail(env, {message.task,
-                       std::nullopt,
-                       {ErrorCode::kDeviceFault, "its mailbox entry is malformed"}});
-    } else if (condition.type == CompletionType::kCounter) {
+      return fail(ErrorCode::kDeviceFault, "its mailbox entry is malformed");
+    }
+    if (condition.type == CompletionType::kCounter) {
       counter_waits_.push_back({std::bit_cast<std::uint32_t*>(condition.address),
                                 condition.expected_value, message.task});
     } else {
@@ -72,6 +75,7 @@ class DeferredCompletions {
       run_->copy_engine.requested.push(env, transfer);
       env.wake_copy_engine();
     }
+    return {};
   }
 
   RunState* run_ = nullptr;

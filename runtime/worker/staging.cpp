@@ -7,16 +7,9 @@
 namespace lockstep {
 
 Status Staging::check(const RunTensor& tensor, const BufferRecord& buffer) const {
-  if (tensor.direction != buffer.direction || tensor.dtype != buffer.dtype ||
-      element_count(tensor.shape) != buffer.elements) {
-    return fail(ErrorCode::kInvalidArgument,
-                fmt::format("the packet takes {} elements of {}, with direction {}",
-                            buffer.elements, name_of(buffer.dtype), name_of(buffer.direction)));
-  }
+  LOCKSTEP_TRY(tensor.check_against(buffer));
   if (tensor.resident) {
-    const Region region{*tensor.resident, buffer.bytes()};
-    LOCKSTEP_TRY(resident_.check_owned(region));
-    return is_staged(tensor.direction) ? resident_.check_written(region) : Status();
+    return resident_.check_usable({*tensor.resident, buffer.bytes()}, is_staged(tensor.direction));
   }
   const auto check_size = [&](std::size_t bytes) -> Status {
     if (bytes == buffer.bytes()) return {};
@@ -81,13 +74,19 @@ Status Staging::stage(std::span<const RunTensor> tensors, const Image& image,
 }
 
 Status Staging::copy_back(std::span<const RunTensor> tensors) {
+  results_.assign(tensors.size(), {});
   for (std::size_t index = 0; index < tensors.size(); ++index) {
-    const RunTensor& tensor = tensors[index];
-    if (!is_returned(tensor.direction)) continue;
-    if (tensor.resident)
+    if (!is_returned(tensors[index].direction)) continue;
+    if (tensors[index].resident) {
       resident_.mark_written(regions_[index]);
-    else
-      LOCKSTEP_TRY(memory_.copy_out(tensor.destination, regions_[index].base));
+      continue;
+    }
+    Result<std::span<const std::byte>> fetched = memory_.fetch(regions_[index]);
+    LOCKSTEP_TRY(fetched);
+    results_[index] = *fetched;
+  }
+  for (std::size_t index = 0; index < tensors.size(); ++index) {
+    copy_bytes(tensors[index].destination.data(), results_[index]);
   }
   return {};
 }

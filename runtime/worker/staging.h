@@ -5,7 +5,7 @@
 
 #include "runtime/build/run_args.h"
 #include "runtime/device/bindings.h"
-#include "runtime/worker/resident_memory.h"
+#include "runtime/device/resident_memory.h"
 
 namespace lockstep {
 
@@ -23,7 +23,7 @@ class Staging {
   // Where stage() put each tensor.
   [[nodiscard]] std::span<const Region> regions() const { return regions_; }
 
-  // After a successful run of the staged tensors.
+  // After a successful run of the staged tensors. A failure changes no host tensor.
   [[nodiscard]] Status copy_back(std::span<const RunTensor> tensors);
 
   // Gives the arena back to the device.
@@ -36,6 +36,7 @@ class Staging {
   ResidentMemory& resident_;
   Allocation arena_;
   std::vector<Region> regions_;
+  std::vector<std::span<const std::byte>> results_;
   AliasFinder aliases_;
 };
 

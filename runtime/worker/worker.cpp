@@ -1,8 +1,8 @@
 #include "runtime/worker/worker.h"
 
-#include <algorithm>
 #include <atomic>
 
+#include "runtime/base/scope_exit.h"
 #include "runtime/build/builder.h"
 #include "runtime/device/slot.h"
 #include "runtime/worker/staging.h"
@@ -19,97 +19,105 @@ class Worker::State {
     if (busy_.exchange(true, std::memory_order_acquire)) {
       return fail(ErrorCode::kInvalidState, "the worker is in the middle of a run");
     }
-    const auto release = [](std::atomic<bool>* flag) {
-      flag->store(false, std::memory_order_release);
-    };
-    const std::unique_ptr<std::atomic<bool>, decltype(release)> guard(&busy_, release);
-    return call();
+    const ScopeExit release([this] { busy_.store(false, std::memory_order_release); });
+    return or_out_of_memory(call);
   }
 
   Status begin_run(const RunOptions& options) {
-    build = nullptr;
-    replayable = false;
-    return device.check(options);
+    own_build.reset();
+    replayable_ = false;
+    LOCKSTEP_TRY(device.check(options));
+    return device.streams().drain();
   }
 
-  // Runs `packet`.
-  Result<RunReport> launch(const RunArgs& args, const RunOptions& options) {
-    Result<CheckedPacket> checked = CheckedPacket::check(packet, device.kernels());
+  Result<BuildLease> build(const RunArgs& args, const Orchestrate& orchestrate) {
+    return builder.build(args, orchestrate,
+                         [this](std::span<std::byte> destination, DeviceAddress source) {
+                           return device.copy_from(destination, source);
+                         });
+  }
+
+  Result<RunReport> run(const RunArgs& args, const HostBuild& build, const RunOptions& options) {
+    packet_.serialize(build.image.view());
+    return launch(args, &build, options);
+  }
+
+  Result<RunReport> run(const RunArgs& args, const Packet& stored, const RunOptions& options) {
+    if (!args.scalars().empty()) {
+      return fail(ErrorCode::kInvalidArgument,
+                  "a packet takes no scalars: they were fixed when it was built");
+    }
+    packet_ = stored;
+    return launch(args, nullptr, options);
+  }
+
+  Result<RunReport> replay(const RunOptions& options) {
+    if (!replayable_) return fail(ErrorCode::kInvalidState, "there is no successful run to replay");
+    LOCKSTEP_TRY(device.streams().drain());
+    return slot_->execute(options, labels_of(own_build ? own_build->get() : nullptr));
+  }
+
+  Device device;
+  Builder builder{device.arch(), device.kernels()};
+  std::optional<BuildLease> own_build;
+
+ private:
+  // Lets the Definitions of several programs stay on the device side by side.
+  static constexpr std::uint64_t kDefinitionRoom = std::uint64_t{4} << 20;
+
+  // Runs `packet_`.
+  Result<RunReport> launch(const RunArgs& args, const HostBuild* build, const RunOptions& options) {
+    Result<CheckedPacket> checked = CheckedPacket::check(packet_, device.kernels());
     LOCKSTEP_TRY(checked);
-    Result<Slot*> slot = prepare(args, *checked, options, false);
-    if (!slot && slot.error().code == ErrorCode::kOutOfMemory) {
+    Status prepared = prepare(args, *checked, options, kDefinitionRoom);
+    if (!prepared && prepared.error().code == ErrorCode::kOutOfMemory) {
       // What is kept from larger runs must never be why a run does not fit.
       slot_.reset();
       staging_.release();
-      slot = prepare(args, *checked, options, true);
+      prepared = prepare(args, *checked, options, 0);
     }
-    LOCKSTEP_TRY(slot);
-    LOCKSTEP_TRY(packet.bind((*slot)->identity(), staging_.regions()));
-    LOCKSTEP_TRY((*slot)->load(*checked));
-    Result<RunReport> report = execute(options);
+    LOCKSTEP_TRY(prepared);
+    LOCKSTEP_TRY(packet_.bind(slot_->identity(), staging_.regions()));
+    LOCKSTEP_TRY(slot_->load(*checked));
+    Result<RunReport> report = slot_->execute(options, labels_of(build));
+    if (Status copied = report ? staging_.copy_back(args.tensors()) : Status(); !copied) {
+      report = std::unexpected(std::move(copied).error());
+    }
     if (!report) {
       report.error().message += "\nNothing was copied back.";
       return report;
     }
-
     report->counters = {.records = build != nullptr ? build->records : 0,
                         .hits = build != nullptr ? build->hits : 0,
                         .slots = checked->census().slots,
-                        .image_bytes_uploaded = (*slot)->last_upload().image_bytes,
-                        .definition_bytes_uploaded = (*slot)->last_upload().definition_bytes};
-    LOCKSTEP_TRY(staging_.copy_back(args.tensors()));
-    replayable = true;
+                        .image_bytes_uploaded = slot_->last_upload().image_bytes,
+                        .definition_bytes_uploaded = slot_->last_upload().definition_bytes};
+    replayable_ = true;
     return report;
   }
 
-  Result<RunReport> execute(const RunOptions& options) {
-    if (!slot_) return fail(ErrorCode::kInvalidState, "nothing has been uploaded");
-    if (build == nullptr) return slot_->execute(options);
-    return slot_->execute(options, [this](const DefinitionHeader* definition) {
-      return build->labels_of(definition);
-    });
-  }
-
-  Status read_resident(std::span<std::byte> destination, DeviceAddress source) {
-    const Region region{source, destination.size()};
-    LOCKSTEP_TRY(resident.check_owned(region));
-    LOCKSTEP_TRY(resident.check_written(region));
-    return device.memory().copy_out(destination, source);
-  }
-
-  Device device;
-  ResidentMemory resident{device.memory()};
-  Builder builder{device.arch(), device.kernels()};
-  const HostBuild* build = nullptr;
-  Packet packet;
-  bool replayable = false;
-
- private:
-  static constexpr std::uint64_t kDefinitionRoom = std::uint64_t{4} << 20;
-
-  Result<Slot*> prepare(const RunArgs& args, const CheckedPacket& checked,
-                        const RunOptions& options, bool frugal) {
+  // Stages the tensors, and seals a larger slot if need be.
+  Status prepare(const RunArgs& args, const CheckedPacket& checked, const RunOptions& options,
+                 std::uint64_t definition_room) {
     LOCKSTEP_TRY(staging_.stage(args.tensors(), checked.view().image, options.poison));
     SlotCapacity wanted = SlotCapacity::needed_by(checked, device.arch());
     if (slot_) {
-      const SlotCapacity old = slot_->capacity();
-      if (old.holds(wanted)) return &*slot_;
-      wanted = {std::max(old.packet_bytes, wanted.packet_bytes),
-                std::max(old.heap_bytes, wanted.heap_bytes),
-                std::max(old.state_bytes, wanted.state_bytes),
-                std::max(old.definition_bytes, wanted.definition_bytes)};
+      if (slot_->capacity().holds(wanted)) return {};
+      wanted = wanted.covering(slot_->capacity());
       slot_.reset();
     }
-    // Spare room lets the Definitions of several programs stay on the device side by side.
-    if (wanted.definition_bytes != 0 && !frugal)
-      wanted.definition_bytes = std::max(wanted.definition_bytes, kDefinitionRoom);
+    if (wanted.definition_bytes != 0)
+      wanted = wanted.covering({.definition_bytes = definition_room});
     Result<Slot> sealed = Slot::seal(device, wanted);
     LOCKSTEP_TRY(sealed);
-    return &slot_.emplace(std::move(*sealed));
+    slot_.emplace(std::move(*sealed));
+    return {};
   }
 
-  Staging staging_{device.memory(), resident};
+  Packet packet_;
+  Staging staging_{device.memory(), device.resident()};
   std::optional<Slot> slot_;
+  bool replayable_ = false;
   std::atomic<bool> busy_ = false;
 };
 
@@ -124,25 +132,36 @@ Result<KernelId> Worker::register_kernel(std::string name, CoreType core, Kernel
 }
 
 KernelTable& Worker::kernels() { return state_->device.kernels(); }
+Device& Worker::device() { return state_->device; }
 const Arch& Worker::arch() const { return state_->device.arch(); }
-const HostBuild* Worker::last_build() const { return state_->build; }
+const HostBuild* Worker::last_build() const {
+  return state_->own_build ? state_->own_build->get() : nullptr;
+}
 void Worker::limit_definition_cache(std::size_t bytes) {
   state_->builder.definition_cache().set_limit(bytes);
 }
 std::uint64_t Worker::device_bytes_in_use() const { return state_->device.memory().bytes_in_use(); }
 
+Result<BuildLease> Worker::build(const RunArgs& args, const Orchestrate& orchestrate) {
+  return state_->exclusively([&] { return state_->build(args, orchestrate); });
+}
+
 Result<RunReport> Worker::run(const RunArgs& args, const Orchestrate& orchestrate,
                               const RunOptions& options) {
   return state_->exclusively([&]() -> Result<RunReport> {
     LOCKSTEP_TRY(state_->begin_run(options));
-    Result<const HostBuild*> build = state_->builder.build(
-        args, orchestrate, [this](std::span<std::byte> destination, DeviceAddress source) {
-          return state_->read_resident(destination, source);
-        });
+    Result<BuildLease> build = state_->build(args, orchestrate);
     LOCKSTEP_TRY(build);
-    state_->build = *build;
-    state_->packet.serialize(state_->build->image.view());
-    return state_->launch(args, options);
+    return state_->run(args, *state_->own_build.emplace(std::move(*build)), options);
+  });
+}
+
+Result<RunReport> Worker::run(const RunArgs& args, const BuildLease& build,
+                              const RunOptions& options) {
+  return state_->exclusively([&]() -> Result<RunReport> {
+    LOCKSTEP_TRY(state_->begin_run(options));
+    LOCKSTEP_TRY(build.check_made_for(args));
+    return state_->run(args, *build, options);
   });
 }
 
@@ -150,43 +169,28 @@ Result<RunReport> Worker::run(const RunArgs& args, const Packet& packet,
                               const RunOptions& options) {
   return state_->exclusively([&]() -> Result<RunReport> {
     LOCKSTEP_TRY(state_->begin_run(options));
-    if (!args.scalars().empty()) {
-      return fail(ErrorCode::kInvalidArgument,
-                  "a packet takes no scalars: they were fixed when it was built");
-    }
-    state_->packet = packet;
-    return state_->launch(args, options);
+    return state_->run(args, packet, options);
   });
 }
 
 Result<RunReport> Worker::replay(const RunOptions& options) {
-  return state_->exclusively([&]() -> Result<RunReport> {
-    if (!state_->replayable)
-      return fail(ErrorCode::kInvalidState, "there is no successful run to replay");
-    return state_->execute(options);
-  });
+  return state_->exclusively([&] { return state_->replay(options); });
 }
 
 Result<DeviceAddress> Worker::malloc(std::uint64_t bytes) {
-  return state_->exclusively([&] { return state_->resident.allocate(bytes); });
+  return state_->exclusively([&] { return device().malloc(bytes); });
 }
 
 Status Worker::free(DeviceAddress address) {
-  return state_->exclusively([&] { return state_->resident.release(address); });
+  return state_->exclusively([&] { return device().free(address); });
 }
 
 Status Worker::copy_to(DeviceAddress destination, std::span<const std::byte> source) {
-  return state_->exclusively([&]() -> Status {
-    const Region region{destination, source.size()};
-    LOCKSTEP_TRY(state_->resident.check_owned(region));
-    LOCKSTEP_TRY(state_->device.memory().copy_in(destination, source));
-    state_->resident.mark_written(region);
-    return {};
-  });
+  return state_->exclusively([&] { return device().copy_to(destination, source); });
 }
 
 Status Worker::copy_from(std::span<std::byte> destination, DeviceAddress source) {
-  return state_->exclusively([&] { return state_->read_resident(destination, source); });
+  return state_->exclusively([&] { return device().copy_from(destination, source); });
 }
 
 }  // namespace lockstep

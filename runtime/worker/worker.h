@@ -3,14 +3,12 @@
 
 #include <memory>
 
+#include "runtime/build/lease.h"
 #include "runtime/build/orchestration.h"
 #include "runtime/build/run_args.h"
 #include "runtime/device/device.h"
 
 namespace lockstep {
-
-struct HostBuild;
-class Packet;
 
 // Runs programs on one simulated device, which it owns. Memory and threads are kept between runs.
 //
@@ -27,27 +25,34 @@ class Worker {
                                                  KernelFunction function);
   // For kernels with signatures, and for register_builtins().
   [[nodiscard]] KernelTable& kernels();
+  // For kernel mode.
+  [[nodiscard]] Device& device();
   [[nodiscard]] const Arch& arch() const;
 
   // Builds the task graph, stages the tensors, runs it and copies the results back. An exception
   // from `orchestrate` passes through.
   [[nodiscard]] Result<RunReport> run(const RunArgs& args, const Orchestrate& orchestrate,
                                       const RunOptions& options = {});
-  // The same from a stored packet, which is not trusted. Its scalars were fixed when it was built.
+  // The same in two steps. Building uses only the arguments' names, directions, dtypes and shapes,
+  // and any elements that the orchestration reads. A build can be run any number of times, on any
+  // worker with the same kernels, and tried again after a failure.
+  [[nodiscard]] Result<BuildLease> build(const RunArgs& args, const Orchestrate& orchestrate);
+  [[nodiscard]] Result<RunReport> run(const RunArgs& args, const BuildLease& build,
+                                      const RunOptions& options = {});
+  // The same from a stored packet, which is not trusted. Scalars were fixed when it was built.
   [[nodiscard]] Result<RunReport> run(const RunArgs& args, const Packet& packet,
                                       const RunOptions& options = {});
   // Executes the last run's graph again, if that run succeeded, on its tensors as they now are on
   // the device. Nothing is staged or copied back.
   [[nodiscard]] Result<RunReport> replay(const RunOptions& options = {});
 
-  // The graph of the last run, valid until the next. Null if it was refused or came from a packet.
+  // The graph of the last run, valid until the next. Null unless the run built one itself.
   [[nodiscard]] const HostBuild* last_build() const;
 
   // Graph Definitions are kept between runs, up to about this much host memory; 64 MiB at first.
   void limit_definition_cache(std::size_t bytes);
 
-  // Memory for DeviceTensors. A copy may cover any range of one allocation. Reading bytes that
-  // nothing has written, here or by passing them as IN or INOUT, is refused.
+  // As Device's.
   [[nodiscard]] Result<DeviceAddress> malloc(std::uint64_t bytes);
   [[nodiscard]] Status free(DeviceAddress address);
   [[nodiscard]] Status copy_to(DeviceAddress destination, std::span<const std::byte> source);

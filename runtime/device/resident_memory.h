@@ -16,13 +16,17 @@ class ResidentMemory {
   [[nodiscard]] Result<DeviceAddress> allocate(std::uint64_t bytes);
   [[nodiscard]] Status release(DeviceAddress address);
 
-  // Whether the region lies inside one allocation.
-  [[nodiscard]] Status check_owned(Region region) const;
-  // For an owned region: kUninitializedRead unless all of it has been written.
-  [[nodiscard]] Status check_written(Region region) const;
+  // Whether the region lies inside one allocation and, if it is to be read, has all been written.
+  [[nodiscard]] Status check_usable(Region region, bool for_reading) const;
   void mark_written(Region region);
 
+  [[nodiscard]] Status copy_to(DeviceAddress destination, std::span<const std::byte> source);
+  [[nodiscard]] Status copy_from(std::span<std::byte> destination, DeviceAddress source);
+
  private:
+  [[nodiscard]] Status check_owned(Region region) const;
+  [[nodiscard]] Status check_written(Region region) const;
+
   DeviceMemory& memory_;
   std::map<DeviceAddress, Allocation> allocations_;
   // Start to end. No two touch, and none spans allocations, since those never touch either.

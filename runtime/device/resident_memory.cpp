@@ -1,4 +1,4 @@
-#include "runtime/worker/resident_memory.h"
+#include "runtime/device/resident_memory.h"
 
 #include <fmt/core.h>
 
@@ -39,9 +39,10 @@ Status ResidentMemory::check_owned(Region region) const {
     if (fits_within(value_of(region.base) - value_of(base), region.bytes, allocation.size()))
       return {};
   }
-  return fail(ErrorCode::kInvalidArgument,
-              fmt::format("the {} bytes at {:#x} are not inside one allocation of this worker",
-                          region.bytes, value_of(region.base)));
+  return fail(
+      ErrorCode::kInvalidArgument,
+      fmt::format("the {} bytes at {:#x} are not inside one allocation of this worker's device",
+                  region.bytes, value_of(region.base)));
 }
 
 Status ResidentMemory::check_written(Region region) const {
@@ -58,16 +59,36 @@ Status ResidentMemory::check_written(Region region) const {
 
 void ResidentMemory::mark_written(Region region) {
   if (region.bytes == 0) return;
-  DeviceAddress start = region.base;
-  DeviceAddress end = region.base + region.bytes;
-  auto after = written_.upper_bound(end);
-  while (after != written_.begin() && std::prev(after)->second >= start) {
-    start = std::min(start, std::prev(after)->first);
-    end = std::max(end, std::prev(after)->second);
-    if (start == std::prev(after)->first && end == std::prev(after)->second) return;
-    written_.erase(std::prev(after));
+  // The one step that can throw comes first, so that nothing is forgotten.
+  auto range = written_.upper_bound(region.base);
+  if (range == written_.begin() || std::prev(range)->second < region.base) {
+    range = written_.emplace_hint(range, region.base, region.base);
+  } else {
+    --range;
   }
-  written_.emplace(start, end);
+  range->second = std::max(range->second, region.base + region.bytes);
+  for (auto next = std::next(range); next != written_.end() && next->first <= range->second;) {
+    range->second = std::max(range->second, next->second);
+    next = written_.erase(next);
+  }
+}
+
+Status ResidentMemory::check_usable(Region region, bool for_reading) const {
+  LOCKSTEP_TRY(check_owned(region));
+  return for_reading ? check_written(region) : Status();
+}
+
+Status ResidentMemory::copy_to(DeviceAddress destination, std::span<const std::byte> source) {
+  const Region region{destination, source.size()};
+  LOCKSTEP_TRY(check_owned(region));
+  LOCKSTEP_TRY(memory_.copy_in(destination, source));
+  mark_written(region);
+  return {};
+}
+
+Status ResidentMemory::copy_from(std::span<std::byte> destination, DeviceAddress source) {
+  LOCKSTEP_TRY(check_usable({source, destination.size()}, true));
+  return memory_.copy_out(destination, source);
 }
 
 }  // namespace lockstep
