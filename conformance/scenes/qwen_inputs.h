@@ -48,7 +48,8 @@ inline constexpr Setting kNarrow{
     .keys = 1,
     .values = 1,
     .out_tolerance = 5e-3,
-    .pool_tolerance = 1e-2};
+    // One rounding that goes the other way can move a key by 1e-2, since a head is only 4 wide.
+    .pool_tolerance = 2e-2};
 
 using Contents = std::variant<std::vector<BFloat16>, std::vector<float>, std::vector<std::int32_t>>;
 // By the names of arguments_of().
