@@ -17,7 +17,8 @@ struct RunOptions {
   std::uint32_t threads = 0;
   // The schedulers plus the resolution thread, from 2 to the chip's maximum. 0 picks the maximum.
   std::uint32_t aicpu_threads = 0;
-  // A block that takes longer fails the run when it returns. Simulated time, if seeded.
+  // A block that runs longer, without a barrier, fails the run when it returns. Simulated time, if
+  // seeded.
   std::chrono::nanoseconds kernel_timeout = std::chrono::seconds(60);
   // Fills the memory that the run finds undefined with bytes drawn from this seed.
   std::optional<std::uint64_t> poison;

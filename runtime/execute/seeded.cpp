@@ -34,6 +34,7 @@ class SeededEnv : public AtomicAccess {
       wake(kFirstScheduler + index, control_spread_);
     }
   }
+  void offer_work() { wake_schedulers(); }
   void wake_resolver() { wake(kResolver, control_spread_); }
   void wake_copy_engine() { wake(kCopyEngine, kMostSpread); }
   [[nodiscard]] std::uint64_t now_ns() const { return ticks_ * tick_ns_; }

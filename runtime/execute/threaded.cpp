@@ -48,6 +48,7 @@ class ThreadedEnv : public AtomicAccess {
   // Control actors call these, so the baton guards them.
   void wake_core(CoreId core) { cores.push(core); }
   void wake_schedulers() { schedulers_awake = true; }
+  void offer_work() { work_offered = true; }
   void wake_resolver() { resolver_awake = true; }
   void wake_copy_engine() { copy_engine_awake = true; }
   // A thread that has run a core always polls the schedulers before it rests.
@@ -59,6 +60,7 @@ class ThreadedEnv : public AtomicAccess {
 
   CoreQueue cores;
   bool schedulers_awake = false;
+  bool work_offered = false;
   bool resolver_awake = false;
   bool copy_engine_awake = false;
 
@@ -140,6 +142,11 @@ class ThreadedExecutor::Pool {
       if (std::exchange(env_.resolver_awake, false)) machine_.resolver().step(env_);
       if (std::exchange(env_.schedulers_awake, false)) {
         for (Scheduler& scheduler : schedulers) scheduler.step(env_);
+      }
+      if (std::exchange(env_.work_offered, false)) {
+        for (Scheduler& scheduler : schedulers) {
+          if (!scheduler.dispatch(env_)) break;
+        }
       }
       if (env_.cores.pushed() != pushed) return;
       if (std::exchange(env_.copy_engine_awake, false)) machine_.run().copy_engine.step(env_);

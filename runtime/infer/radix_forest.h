@@ -25,11 +25,20 @@ class RadixForest {
   };
 
   // Forgets every tree and keeps the storage.
-  void clear() { nodes_.clear(); }
+  void clear() { nodes_.resize(1); }
 
   Tree add_tree(std::uint32_t highest_key) {
     const auto bits = static_cast<std::uint32_t>(std::bit_width(highest_key | 1));
     return {add_node(), (bits - 1) / kDigitBits * kDigitBits};
+  }
+
+  // 0 if the key is absent.
+  [[nodiscard]] std::uint32_t find(Tree tree, std::uint32_t key) const {
+    std::uint32_t found = tree.root;
+    for (auto shift = static_cast<std::int32_t>(tree.shift); shift >= 0; shift -= kDigitBits) {
+      found = nodes_[found].slots[key >> shift & kDigitMask];
+    }
+    return found;
   }
 
   // Adds the key if it is absent, with the value 0, which the caller must replace.
@@ -62,7 +71,7 @@ class RadixForest {
   struct Node {
     // A clear bit means that there is no entry below that slot.
     std::uint64_t occupied = 0;
-    // Values in a leaf; otherwise children, none of which is node 0.
+    // Values in a leaf; otherwise children.
     std::array<std::uint32_t, kDigitMask + 1> slots{};
   };
 
@@ -90,7 +99,8 @@ class RadixForest {
     return {0, nullptr};
   }
 
-  std::vector<Node> nodes_;
+  // Node 0 is always empty, so a lookup that leaves the tree needs no test.
+  std::vector<Node> nodes_{1};
 };
 
 }  // namespace lockstep

@@ -12,6 +12,16 @@ void ViewIndex::clear() {
   forest_.clear();
 }
 
+ViewId ViewIndex::add_member(const ArgRecord& arg, std::uint32_t family_index) {
+  Family& family = families_[family_index];
+  ++family.members;
+  if (family.tile_length > 1 && arg.offset % family.tile_length != 0) family.tile_length = 0;
+  std::uint32_t& first = forest_.slot(family.tree, arg.offset >> family.key_shift);
+  const ViewId id = add_view(arg, family_index, ViewId{first});
+  first = static_cast<std::uint32_t>(id);
+  return id;
+}
+
 void ViewIndex::choose_family(Buffer& buffer, std::uint32_t layout) {
   const ViewGeometry& geometry = layouts_[layout];
   buffer.recent_layout = layout;

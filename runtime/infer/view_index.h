@@ -29,26 +29,21 @@ class ViewIndex {
 
   // For a view that is not empty. New ids count up from 1. A view that was seen before nearly
   // always gets its old id; if not, the two simply overlap.
-  ViewId find_or_add(const ArgRecord& arg) {
+  [[gnu::always_inline]] ViewId find_or_add(const ArgRecord& arg) {
     Buffer& buffer = buffers_[arg.buffer];
     if (layouts_[arg.layout()].elements == buffer.elements) {
       if (buffer.whole == ViewId::kNone) buffer.whole = add_view(arg, kNoIndex, ViewId::kNone);
       return buffer.whole;
     }
     if (buffer.recent_layout != arg.layout()) choose_family(buffer, arg.layout());
-    Family& family = families_[buffer.recent_family];
-    std::uint32_t& first = forest_.slot(family.tree, arg.offset >> family.key_shift);
-    ViewId id{first};
+    const Family& family = families_[buffer.recent_family];
+    ViewId id{forest_.find(family.tree, arg.offset >> family.key_shift)};
     for (std::uint32_t tried = 0; id != ViewId::kNone && tried < kLookBack; ++tried) {
       const View& known = view(id);
       if (known.offset == arg.offset && known.layout == arg.layout()) return id;
       id = known.next;
     }
-    ++family.members;
-    if (family.tile_length > 1 && arg.offset % family.tile_length != 0) family.tile_length = 0;
-    id = add_view(arg, buffer.recent_family, ViewId{first});
-    first = static_cast<std::uint32_t>(id);
-    return id;
+    return add_member(arg, buffer.recent_family);
   }
 
   // Whether it is known without a search that no other view meets this one.
@@ -117,6 +112,7 @@ class ViewIndex {
     views_.push_back({arg.buffer, arg.offset, arg.layout(), family, next});
     return ViewId{size32(views_) - 1};
   }
+  ViewId add_member(const ArgRecord& arg, std::uint32_t family_index);
   void choose_family(Buffer& buffer, std::uint32_t layout);
   void search_family(const Family& family, ViewId id, std::vector<ViewId>& found);
   void search_chain(std::uint32_t& first, ViewId id, std::vector<ViewId>& found);

@@ -118,13 +118,13 @@ void Core::defer_until_copied(const ElementCopy& copy) {
   add_condition({std::bit_cast<std::uintptr_t>(&transfer), 0, CompletionType::kCopyEvent});
 }
 
-void Core::note_overrun(std::uint64_t now_ns) {
+void Core::note_overrun(std::uint64_t elapsed_ns) {
   if (error_) return;
   const auto seconds = [](std::uint64_t ns) { return static_cast<double>(ns) / 1e9; };
   error_ = Error{ErrorCode::kKernelTimeout,
                  fmt::format("it ran for {:.3g} s, past the kernel timeout of {:.3g} s; raise the "
                              "timeout or divide the work into blocks",
-                             seconds(now_ns - start_ns_), seconds(run_->kernel_timeout_ns))};
+                             seconds(elapsed_ns), seconds(run_->kernel_timeout_ns))};
 }
 
 void Core::record_event(std::uint64_t now_ns) {

@@ -55,14 +55,16 @@ class Core final : private CoreServices {
   std::uint64_t execute(Env& env) {
     const Payload& payload = registers.payload_for(token_);
     cancelled_ = run_->has_failed(env);
+    // Time spent waiting for peers is not the kernel's own.
+    const std::uint64_t since_ns = on_fiber_ ? env.now_ns() : start_ns_;
     run_kernel();
     const std::uint64_t now_ns = env.now_ns();
     const CoreId id = id_;
+    if (now_ns - since_ns > run_->kernel_timeout_ns) [[unlikely]]
+      note_overrun(now_ns - since_ns);
     if (waiting_at_ != Barrier::kNone) [[unlikely]] {
       env.store(registers.barrier, waiting_at_);
     } else {
-      if (now_ns - start_ns_ > run_->kernel_timeout_ns) [[unlikely]]
-        note_overrun(now_ns);
       if (!run_->traces.empty()) [[unlikely]]
         record_event(now_ns);
       if (error_) [[unlikely]] {
@@ -78,7 +80,7 @@ class Core final : private CoreServices {
  private:
   void run_kernel();
   void call_kernel() noexcept;
-  void note_overrun(std::uint64_t now_ns);
+  void note_overrun(std::uint64_t elapsed_ns);
   void record_event(std::uint64_t now_ns);
   void add_condition(const Completion& condition);
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "arch/arch.h"
 #include "runtime/packet/format.h"
@@ -26,12 +27,23 @@ class CoreSet {
   [[nodiscard]] constexpr bool intersects(CoreSet other) const {
     return (bits_ & other.bits_) != 0;
   }
+  [[nodiscard]] constexpr std::uint32_t size() const {
+    return std::popcount(low()) + std::popcount(high());
+  }
+  // Calls visit(bit) for each, lowest first.
+  template <class Visit>
+  constexpr void for_each(const Visit& visit) const {
+    std::uint32_t base = 0;
+    for (std::uint64_t word = low(), next = high(); (word | next) != 0;
+         word = std::exchange(next, 0), base = 64) {
+      for (; word != 0; word &= word - 1) visit(base + std::countr_zero(word));
+    }
+  }
   // Removes and returns the lowest bit of a set that is not empty.
   constexpr std::uint32_t take_lowest() {
-    const auto low = static_cast<std::uint64_t>(bits_);
-    const auto high = static_cast<std::uint64_t>(bits_ >> 64);
+    const std::uint32_t bit = low() != 0 ? std::countr_zero(low()) : 64 + std::countr_zero(high());
     bits_ &= bits_ - 1;
-    return low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high);
+    return bit;
   }
 
   // Where one block of this shape fits: each core for a single-core shape, and the first bit of
@@ -45,9 +57,12 @@ class CoreSet {
     return CoreSet(places);
   }
 
-  // These lanes of every cluster.
+  // For a set of clusters' first bits: these lanes of those clusters.
+  [[nodiscard]] constexpr CoreSet with_lanes(std::uint32_t lane_mask) const {
+    return CoreSet(bits_ * lane_mask);
+  }
   [[nodiscard]] static constexpr CoreSet all_lanes(std::uint32_t lane_mask) {
-    return CoreSet(kAicBits * lane_mask);
+    return CoreSet(kAicBits).with_lanes(lane_mask);
   }
 
   constexpr CoreSet& operator|=(CoreSet other) { return *this = *this | other; }
@@ -63,6 +78,11 @@ class CoreSet {
   static constexpr Bits kAicBits = ((Bits{1} << kMaxCores) - 1) / 0b111;
 
   constexpr explicit CoreSet(Bits bits) : bits_(bits) {}
+
+  [[nodiscard]] constexpr std::uint64_t low() const { return static_cast<std::uint64_t>(bits_); }
+  [[nodiscard]] constexpr std::uint64_t high() const {
+    return static_cast<std::uint64_t>(bits_ >> 64);
+  }
 
   Bits bits_ = 0;
 };

@@ -28,9 +28,9 @@ class CoreTable {
   template <Environment Env, class Finished>
   bool poll(Env& env, const Finished& finished) {
     bool any_ended = false;
-    for (CoreSet left = busy_ - parked_; !left.empty();) {
-      any_ended |= poll_core(env, left.take_lowest(), finished);
-    }
+    (busy_ - parked_).for_each([&](std::uint32_t bit) {
+      any_ended |= poll_core(env, bit, finished);
+    });
     if (!parked_.empty()) [[unlikely]]
       release_barriers(env);
     return any_ended;
@@ -41,20 +41,22 @@ class CoreTable {
     Seat& seat = seats_[bit];
     seat.core->registers.payload_for(next_token(seat.running)) = payload;
   }
+  // Sends each of these cores the token for its filled payload.
   template <Environment Env>
-  void send_token(Env& env, std::uint32_t bit) {
-    Seat& seat = seats_[bit];
-    const Token token = next_token(seat.running);
-    env.store(seat.core->registers.command, token);
-    const CoreSet core = CoreSet::of(bit);
-    if (busy_.intersects(core)) {
-      seat.has_pending = true;
-      can_queue_ -= core;
-    } else {
-      seat.running = token;
-      busy_ |= core;
+  void start(Env& env, CoreSet cores) {
+    (cores - busy_).for_each([&](std::uint32_t bit) {
+      Seat& seat = seats_[bit];
+      seat.running = next_token(seat.running);
+      env.store(seat.core->registers.command, seat.running);
       env.wake_core(seat.core->id());
-    }
+    });
+    (cores - idle()).for_each([&](std::uint32_t bit) {
+      Seat& seat = seats_[bit];
+      seat.has_pending = true;
+      env.store(seat.core->registers.command, next_token(seat.running));
+    });
+    busy_ |= cores;
+    can_queue_ -= cores;
   }
 
  private:
@@ -86,19 +88,20 @@ class CoreTable {
       return overtaken;
     }
     const bool promoted = seat.has_pending;
-    can_queue_ -= CoreSet::of(bit);
+    const CoreSet core = CoreSet::of(bit);
+    can_queue_ -= core;
     if (!retire_running(env, seat, finished)) return overtaken;
     if (promoted)
       env.wake_core(seat.core->id());
     else
-      busy_ -= CoreSet::of(bit);
+      busy_ -= core;
     return true;
   }
 
   // The pending dispatch, if any, becomes the running one. Does nothing, and returns false, while
   // the mailbox has no room for the kernel's conditions; the resolver wakes us when it has.
   template <Environment Env, class Finished>
-  bool retire_running(Env& env, Seat& seat, const Finished& finished) {
+  [[gnu::always_inline]] bool retire_running(Env& env, Seat& seat, const Finished& finished) {
     const Payload& payload = seat.payload();
     if (payload.conditions != 0 && !forward_conditions(env, seat)) [[unlikely]]
       return false;
@@ -109,7 +112,7 @@ class CoreTable {
   }
 
   template <Environment Env>
-  bool forward_conditions(Env& env, const Seat& seat) {
+  [[gnu::noinline]] bool forward_conditions(Env& env, const Seat& seat) {
     const Payload& payload = seat.payload();
     const std::optional<std::uint64_t> ticket = run_->mailbox.reserve(env, payload.conditions);
     if (!ticket) return false;
@@ -123,7 +126,7 @@ class CoreTable {
   }
 
   template <Environment Env>
-  void park(Env& env, std::uint32_t bit) {
+  [[gnu::noinline]] void park(Env& env, std::uint32_t bit) {
     Seat& seat = seats_[bit];
     parked_ |= CoreSet::of(bit);
     if (seat.parked_at != Barrier::kTask) return;
@@ -135,7 +138,7 @@ class CoreTable {
   }
 
   template <Environment Env>
-  void release_barriers(Env& env) {
+  [[gnu::noinline]] void release_barriers(Env& env) {
     const bool failed = run_->has_failed(env);
     CoreSet released;
     for (CoreSet left = parked_; !left.empty();) {

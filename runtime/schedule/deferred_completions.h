@@ -57,7 +57,7 @@ class DeferredCompletions {
 
  private:
   template <Environment Env>
-  Status receive(Env& env, const Mailbox::Message& message) {
+  [[gnu::noinline]] Status receive(Env& env, const Mailbox::Message& message) {
     const CompletionCodec& codec = run_->arch.completions;
     const Completion condition = codec.decode(message.entry.data());
     const bool known =

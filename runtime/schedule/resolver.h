@@ -124,6 +124,7 @@ class Resolver {
     std::uint32_t unpublished = std::exchange(progress_.unpublished, 0);
     if (unpublished == 0) return;
     SharedHeader& header = *run_->header;
+    const bool concerns_all = unpublished >> kSyncStartQueue != 0;
     for (; unpublished != 0; unpublished &= unpublished - 1) {
       const auto queue = static_cast<std::size_t>(std::countr_zero(unpublished));
       if (queue != kGraphQueues) {
@@ -135,7 +136,10 @@ class Resolver {
         env.store(header.graph_ready_tails[scheduler], progress_.graph_ready_tails[scheduler]);
       }
     }
-    env.wake_schedulers();
+    if (concerns_all)
+      env.wake_schedulers();
+    else
+      env.offer_work();
   }
 
   struct Progress {

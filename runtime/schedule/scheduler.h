@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <span>
 
@@ -35,46 +36,51 @@ class Scheduler {
     };
     // Even a kernel that does not complete its task may have raised a counter.
     const bool any_ended = cores_.poll(env, report);
-    const bool failed = run_->has_failed(env);
-    if (run_->frames.size() > 1 && !failed) {
+    if (run_->frames.size() > 1 && !run_->has_failed(env)) {
       graphs_.step(env, [&](std::uint32_t frame) { report(kActivatedFrame | frame); });
     }
     if (any_ended || finished_ != reported) {
       env.store(run_->header->finished_tails[index_], finished_);
       env.wake_resolver();
     }
-    // After a failure the cores only drain, which leaves the device clean.
-    if (!failed) dispatch(env);
+    dispatch(env);
   }
 
- private:
+  // The last part of a step. Returns whether any ordinary work is left waiting.
+  //
   // Work that is left waiting holds back lower priorities on its lanes, since they could otherwise
   // keep some core that it needs busy for as long as they last.
   template <Environment Env>
-  void dispatch(Env& env) {
+  bool dispatch(Env& env) {
+    // After a failure the cores only drain, which leaves the device clean.
+    if (run_->has_failed(env)) return false;
     constexpr std::uint32_t kSyncStartBit = 1U << kSyncStartQueue;
     const CoreSet held_for_group =
         (run_->queues_in_use & kSyncStartBit) != 0 ? gather_groups(env) : CoreSet();
     CoreSet held = held_for_group;
+    bool any_left = false;
     for (std::uint32_t left = run_->queues_in_use & ~kSyncStartBit; left != 0; left &= left - 1) {
       const auto shape = static_cast<TaskShape>(std::countr_zero(left));
-      const bool more = dispatch_shape(env, shape, is_mix(shape) ? held_for_group : held);
-      if (more && is_mix(shape)) held |= CoreSet::all_lanes(lanes_of(shape));
+      if (!dispatch_shape(env, shape, is_mix(shape) ? held_for_group : held)) continue;
+      any_left = true;
+      if (is_mix(shape)) held |= CoreSet::all_lanes(lanes_of(shape));
     }
+    return any_left;
   }
 
+ private:
   // sync_start groups are served strictly in turn. Each scheduler claims blocks of the first for
   // cores as they fall idle and holds them; when the last block is claimed the queue's head moves
   // on, and that starts them all. Nothing is ever given back, so groups can neither deadlock nor
   // starve. Returns the lanes to keep free.
   template <Environment Env>
-  CoreSet gather_groups(Env& env) {
+  [[gnu::noinline]] CoreSet gather_groups(Env& env) {
     const std::span<const ReadyEntry> groups = run_->ready[kSyncStartQueue];
     Shared<QueueHead>& head = run_->header->ready_heads[kSyncStartQueue];
     for (;;) {
       const QueueHead from = env.load(head);
       if (from.entry != reserved_for_) {
-        while (!reserved_.empty()) cores_.send_token(env, reserved_.take_lowest());
+        cores_.start(env, std::exchange(reserved_, CoreSet()));
       }
       if (from.entry >= env.load(run_->header->ready_tails[kSyncStartQueue])) return {};
       const ReadyEntry& group = groups[from.entry];
@@ -83,10 +89,7 @@ class Scheduler {
       if (places.empty()) return CoreSet::all_lanes(lanes_of(shape));
       const QueueHead to = advance(from, groups, places, from.entry + 1, 0);
       if (!env.replace(head, from, to)) continue;
-      for (QueueHead at = from; at != to; at = following(at, groups)) {
-        fill_payloads(group, at.block, places.take_lowest(),
-                      [this](std::uint32_t bit) { reserved_ |= CoreSet::of(bit); });
-      }
+      reserved_ |= fill_payloads(groups, from, to, shape, places);
       reserved_for_ = from.entry;
       if (to.entry != from.entry) env.wake_schedulers();
     }
@@ -98,18 +101,19 @@ class Scheduler {
     const auto queue = static_cast<std::size_t>(shape);
     const std::uint32_t tail = env.load(run_->header->ready_tails[queue]);
     if (env.load(run_->header->ready_heads[queue]).entry >= tail) return false;
-    if (!claim(env, queue, (cores_.idle() - held).places_for(shape), tail, 0)) return false;
+    if (!claim(env, shape, (cores_.idle() - held).places_for(shape), tail, 0)) return false;
     // Leave the other schedulers enough for all their cores: an idle one beats a pending slot.
-    return claim(env, queue, (cores_.available() - held).places_for(shape), tail,
+    return claim(env, shape, (cores_.available() - held).places_for(shape), tail,
                  cores_.foreign_clusters() * blocks_per_cluster(shape));
   }
 
   // Sends blocks to `places` in one claim, leaving at least `spare` in the queue. Returns whether
   // any are left.
   template <Environment Env>
-  bool claim(Env& env, std::size_t queue, CoreSet places, std::uint32_t tail, std::uint32_t spare) {
-    const std::span<const ReadyEntry> entries = run_->ready[queue];
-    Shared<QueueHead>& head = run_->header->ready_heads[queue];
+  bool claim(Env& env, TaskShape shape, CoreSet places, std::uint32_t tail, std::uint32_t spare) {
+    if (places.empty()) return true;
+    const std::span<const ReadyEntry> entries = run_->ready[static_cast<std::size_t>(shape)];
+    Shared<QueueHead>& head = run_->header->ready_heads[static_cast<std::size_t>(shape)];
     QueueHead from{};
     QueueHead to{};
     do {
@@ -117,21 +121,22 @@ class Scheduler {
       to = advance(from, entries, places, tail, spare);
       if (to == from) return from.entry < tail;
     } while (!env.replace(head, from, to));
-    for (; from != to; from = following(from, entries)) {
-      fill_payloads(entries[from.entry], from.block, places.take_lowest(),
-                    [&](std::uint32_t bit) { cores_.send_token(env, bit); });
-    }
+    cores_.start(env, fill_payloads(entries, from, to, shape, places));
     return to.entry < tail;
   }
 
   // The head after a block for each of `places`, short of the last `spare` blocks before `tail`.
   static QueueHead advance(QueueHead head, std::span<const ReadyEntry> entries, CoreSet places,
                            std::uint32_t tail, std::uint32_t spare) {
-    for (; !places.empty() && head.entry < tail; places.take_lowest()) {
-      const std::uint32_t at_least =
-          entries[head.entry].blocks - head.block + (tail - head.entry - 1);
-      if (at_least <= spare) break;
-      head = following(head, entries);
+    for (std::uint32_t room = places.size(); room > 0 && head.entry < tail;) {
+      const std::uint32_t blocks = entries[head.entry].blocks - head.block;
+      // Each later entry has at least one block.
+      const std::uint32_t waiting = blocks + (tail - head.entry - 1);
+      if (waiting <= spare) break;
+      const std::uint32_t taken = std::min({blocks, room, waiting - spare});
+      if (taken < blocks) return {head.entry, head.block + taken};
+      head = {head.entry + 1, 0};
+      room -= taken;
     }
     return head;
   }
@@ -141,17 +146,22 @@ class Scheduler {
                                                         : QueueHead{head.entry, head.block + 1};
   }
 
-  // Calls filled(bit) for each core that the block takes at `place`.
-  template <class Filled>
-  void fill_payloads(const ReadyEntry& entry, std::uint32_t block, std::uint32_t place,
-                     const Filled& filled) {
-    const bool mix = !std::has_single_bit(entry.lane_mask);
-    for (std::uint32_t lanes = entry.lane_mask; lanes != 0; lanes &= lanes - 1) {
-      const auto lane = static_cast<std::uint32_t>(std::countr_zero(lanes));
-      const std::uint32_t bit = mix ? place + lane : place;
-      cores_.fill_payload(bit, {entry.task, block, lane, 0});
-      filled(bit);
+  // Puts the blocks [from, to) at the lowest of `places`, and returns the cores that they take.
+  CoreSet fill_payloads(std::span<const ReadyEntry> entries, QueueHead from, QueueHead to,
+                        TaskShape shape, CoreSet places) {
+    CoreSet left = places;
+    for (; from != to; from = following(from, entries)) {
+      const ReadyEntry& entry = entries[from.entry];
+      const std::uint32_t place = left.take_lowest();
+      std::uint32_t lanes = entry.lane_mask;
+      do {
+        const auto lane = static_cast<std::uint32_t>(std::countr_zero(lanes));
+        cores_.fill_payload(is_mix(shape) ? place + lane : place,
+                            {entry.task, from.block, lane, 0});
+        lanes &= lanes - 1;
+      } while (lanes != 0);
     }
+    return is_mix(shape) ? (places - left).with_lanes(lanes_of(shape)) : places - left;
   }
 
   RunState* run_ = nullptr;

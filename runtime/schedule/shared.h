@@ -69,6 +69,9 @@ concept Environment = requires(T env, Shared<std::uint32_t> cell, CoreId core) {
   env.wake_core(core);
   // After a core has written its status.
   env.wake_owner_of(core);
+  // There are new entries in the ordinary ready queues. It is enough to ask schedulers to dispatch
+  // until one leaves nothing waiting.
+  env.offer_work();
   env.wake_schedulers();
   env.wake_resolver();
   env.wake_copy_engine();
