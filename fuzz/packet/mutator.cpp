@@ -42,10 +42,12 @@ class ImageMutator {
   static constexpr std::size_t kWord = sizeof(std::uint32_t);
 
   void mutate_once() {
-    switch (choices_.weighted({70, 8, 20, 2})) {
+    switch (choices_.weighted({56, 6, 16, 14, 6, 2})) {
       case 0: change_field(); break;
       case 1: change_everywhere(); break;
       case 2: with_some_section([&](auto& records) { change_records(records); }); break;
+      case 3: replace_view(); break;
+      case 4: retype_buffer(); break;
       default: change_header(); break;
     }
   }
@@ -168,6 +170,30 @@ class ImageMutator {
       case 4: *place = some; break;
       default: std::swap(*place, choices_.pick(records)); break;
     }
+  }
+
+  // A sound view that ends where its buffer does, so that whatever trusts it too far is caught.
+  // Word by word this takes several changes, none of which is new coverage alone.
+  void replace_view() {
+    if (image_.args.empty() || image_.buffers.empty()) return;
+    ArgRecord& arg = choices_.pick(image_.args);
+    if (arg.buffer >= image_.buffers.size() || choices_.percent(30)) {
+      arg.buffer = choices_.below(image_.buffers.size());
+    }
+    const BufferRecord& buffer = image_.buffers[arg.buffer];
+    const std::uint32_t size = choices_.percent(30) ? buffer.elements : choices_.below(5);
+    const std::optional<Layout> layout = Layout::dense(
+        buffer.dtype, choices_.percent(70) ? Shape(size) : Shape(size, choices_.below(3)));
+    if (!layout) return;
+    arg = ArgRecord::of(arg.buffer, buffer.elements - layout->elements(), size32(image_.layouts),
+                        choices_.percent(25) ? Access::kRead : arg.access());
+    image_.layouts.push_back(LayoutRecord::of(*layout));
+  }
+
+  void retype_buffer() {
+    if (image_.buffers.empty()) return;
+    BufferRecord& buffer = choices_.pick(image_.buffers);
+    buffer.dtype = static_cast<DType>(choices_.below(kDTypeCount));
   }
 
   void change_header() {
