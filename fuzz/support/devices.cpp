@@ -37,6 +37,7 @@ void append_contents(props::Bytes& bytes, Device& device, Region region) {
 
 void append_contents(props::Bytes& bytes, Device& device, const Slot& slot) {
   for (const auto region : kSlotRegions) append_contents(bytes, device, slot.identity().*region);
+  append_contents(bytes, device, slot.registry_region());
 }
 
 bool same_bytes(std::span<const std::byte> left, std::span<const std::byte> right) {
