@@ -39,6 +39,8 @@ Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& rea
   const RunArgs& args = *run_args_;
   recorder_.clear();
   build_.scalars.assign(args.scalars().begin(), args.scalars().end());
+  build_.shapes.clear();
+  for (const RunTensor& tensor : args.tensors()) build_.shapes.push_back(tensor.shape);
   elements_.begin(args, read_resident);
   graphs_.begin(callable_hash(orchestrate));
   for (const RunTensor& tensor : args.tensors())

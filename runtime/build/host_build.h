@@ -19,8 +19,9 @@ struct HostBuild {
   std::uint32_t records = 0;
   std::uint32_t hits = 0;
 
-  // The run's scalars, which the tasks may depend on.
+  // The run's scalars and tensor shapes, which the tasks may depend on.
   std::vector<Scalar> scalars;
+  std::vector<Shape> shapes;
 };
 
 // Borrows the build. Empty for null.

@@ -1,5 +1,7 @@
 #include "runtime/build/lease.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace lockstep {
@@ -17,9 +19,17 @@ void BuildStorage::give_back(std::unique_ptr<HostBuild> build) noexcept {
 Status BuildLease::check_made_for(const RunArgs& args) const {
   if (build_ == nullptr)
     return fail(ErrorCode::kInvalidState, "the build has been moved elsewhere");
-  if (std::ranges::equal(args.scalars(), build_->scalars)) return {};
+  if (!std::ranges::equal(args.scalars(), build_->scalars)) {
+    return fail(ErrorCode::kInvalidArgument,
+                "the graph was built with other scalars; build it again");
+  }
+  // A wrong number of tensors is refused with the packet.
+  const auto [given, built] =
+      std::ranges::mismatch(args.tensors(), build_->shapes, {}, &RunTensor::shape);
+  if (given == args.tensors().end() || built == build_->shapes.end()) return {};
   return fail(ErrorCode::kInvalidArgument,
-              "the graph was built with other scalars; build it again");
+              fmt::format("tensor {}: the graph was built for shape {}, not {}; build it again",
+                          in_quotes(given->name), to_string(*built), to_string(given->shape)));
 }
 
 Packet BuildLease::serialize() const {

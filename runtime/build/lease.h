@@ -39,7 +39,7 @@ class BuildLease {
   const HostBuild& operator*() const { return *build_; }
   const HostBuild* operator->() const { return build_.get(); }
 
-  // Refuses a lease that was moved from, and scalars other than those it was built with.
+  // Refuses a lease that was moved from, and scalars or shapes other than those it was built with.
   [[nodiscard]] Status check_made_for(const RunArgs& args) const;
 
   // Its unbound packet. The same program always gives the same bytes.
