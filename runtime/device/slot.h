@@ -76,8 +76,11 @@ class Slot {
 
   // Whether the registry is intact and not poisoned.
   [[nodiscard]] Status check_registry() const;
-  // For a failure outside any attempt.
-  void poison() { registry().state = RegistryState::kPoisoned; }
+  // For good. An attempt in progress can then never run or retire, so it gives up the device.
+  void poison() {
+    registry().state = RegistryState::kPoisoned;
+    machine_claim_.reset();
+  }
 
   // What the latest load copied.
   struct Upload {

@@ -86,6 +86,16 @@ TEST_P(Slots, RestoreRunAndRetireByAttemptNumber) {
   EXPECT_THAT(other.execute(options_), Completes(1));
 }
 
+TEST_P(Slots, GiveTheDeviceBackWhenPoisonedInAnAttempt) {
+  ASSERT_THAT(load_into(slot_, 1), Succeeds());
+  Slot other = Slot::seal(device_, exact_).value();
+  ASSERT_THAT(load_into(other, 2), Succeeds());
+  const Attempt attempt = slot_.restore().value();
+  slot_.poison();
+  EXPECT_THAT(slot_.retire(attempt, Retirement::kFatalFailure), Fails(kInvalidState, "poisoned"));
+  EXPECT_THAT(other.execute(options_), Completes(1));
+}
+
 TEST_P(Slots, AdmitNothingOnADamagedRegistry) {
   ASSERT_THAT(load_into(slot_, 1), Succeeds());
   const Region region = slot_.registry_region();
