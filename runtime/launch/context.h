@@ -40,6 +40,10 @@ class LaunchContext {
 
   [[nodiscard]] ContextState state() const;
   [[nodiscard]] Device& device() const { return device_; }
+  // The sum of RunReport::completed over the launches and replays that have succeeded so far.
+  [[nodiscard]] std::uint64_t tasks_completed() const {
+    return target_ != nullptr ? target_->tasks_completed : 0;
+  }
 
   // What launching `callable` on tensors of these dtypes and shapes needs. Works in any state.
   [[nodiscard]] Result<Requirements> requirements(const Callable& callable, const RunArgs& args);

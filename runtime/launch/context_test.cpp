@@ -89,6 +89,7 @@ TEST_P(KernelMode, ArgumentsAreFixedAtCaptureAndContentsReadAtReplay) {
   const CapturedGraphId plus_ten = capture(10);
   const CapturedGraphId plus_hundred = capture(100);
   EXPECT_EQ(y(), 1);
+  EXPECT_EQ(context_.tasks_completed(), 0U);
   store(2);
   ASSERT_THAT(streams_.launch(plus_ten, stream_), Succeeds());
   ASSERT_THAT(launch(1), Succeeds());
@@ -97,6 +98,7 @@ TEST_P(KernelMode, ArgumentsAreFixedAtCaptureAndContentsReadAtReplay) {
   ASSERT_THAT(streams_.destroy(plus_ten), Succeeds());
   EXPECT_THAT(streams_.synchronize(stream_), Succeeds());
   EXPECT_EQ(y(), ((14 * 2 + 1) * 2 + 100) * 2 + 10);
+  EXPECT_EQ(context_.tasks_completed(), 4U);
 }
 
 TEST_P(KernelMode, CaptureRefusesWhatWaitsAndGoesOn) {
@@ -244,6 +246,30 @@ TEST_P(KernelMode, ElementsAreReadFromAHostCopyThatTheDeviceChecks) {
     ASSERT_THAT(context_.launch(id_, with_copy, stream_), Succeeds());
     EXPECT_EQ(streams_.synchronize(stream_).has_value(), on_device == copy);
   }
+}
+
+TEST_P(KernelMode, GraphsWithOtherDefinitionsTakeTurnsInAnExactSlot) {
+  const Callable add_only({Direction::kInOut}, 1, [this](Orchestration& graph) {
+    constexpr auto kBody = [](GraphBody& body, KernelId add_scalar) {
+      const Tensor y = body.tensor(0);
+      body.submit(add_scalar, TaskArgs().add_input(y).add_output(y).add_scalar(body.scalar(0)));
+    };
+    graph.submit_graph(kBody, TaskArgs().add_inout(graph.tensor(0)).add_scalar(graph.scalar(0)),
+                       kernels_.add_scalar);
+  });
+  const std::array needs{context_.requirements(double_and_add(), args(0)).value(),
+                         context_.requirements(add_only, args(0)).value()};
+  ASSERT_THAT(context_.init(GetParam().options, plan_for(needs).value()), Succeeds());
+  store(1);
+  id_ = context_.prepare_callable(double_and_add()).value();
+  const CapturedGraphId doubling = capture(0);
+  id_ = context_.prepare_callable(add_only).value();
+  const CapturedGraphId adding = capture(3);
+  for (const CapturedGraphId graph : {doubling, adding, doubling, adding}) {
+    ASSERT_THAT(streams_.launch(graph, stream_), Succeeds());
+  }
+  EXPECT_THAT(streams_.synchronize(stream_), Succeeds());
+  EXPECT_EQ(y(), 13);
 }
 
 TEST(Plans, TakeTheLargestOfEachRegion) {

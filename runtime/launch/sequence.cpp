@@ -64,8 +64,10 @@ class Launch {
                                                    usable.error().message));
     }
     LOCKSTEP_TRY(slot.load(*packet));
-    LOCKSTEP_TRY(
-        slot.execute(target_->options, labels_of(graph_.build ? graph_.build->get() : nullptr)));
+    const Result<RunReport> report =
+        slot.execute(target_->options, labels_of(graph_.build ? graph_.build->get() : nullptr));
+    LOCKSTEP_TRY(report);
+    target_->tasks_completed += report->completed;
     for (std::uint32_t index = 0; index < view.bindings.size(); ++index) {
       if (is_returned(view.image.buffers[index].direction))
         device.resident().mark_written(view.bindings[index]);

@@ -18,6 +18,7 @@ struct LaunchTarget {
   std::optional<Slot> slot;
   // The first failure of a launch that had begun to be enqueued.
   std::optional<Error> poisoned_by;
+  std::uint64_t tasks_completed = 0;
 };
 
 // A context's own streams, and the events that all its launches share.
