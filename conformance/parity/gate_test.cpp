@@ -16,7 +16,8 @@ using testing::HasSubstr;
 // A scene that passes until `spoil` changes its result.
 template <class Spoil>
 Scene scene_with(Spoil spoil) {
-  return {"spoiled", [spoil](Worker& worker, const RunOptions& options) -> Result<SceneResult> {
+  return {"spoiled",
+          [spoil](Worker& worker, const RunOptions& options, SceneMode) -> Result<SceneResult> {
             SceneResult result{1U, {{"x", {std::byte{0}, std::byte{0}}}}, {}};
             spoil(result, worker, options);
             return result;
@@ -99,7 +100,7 @@ TEST(Gate, ExcusesOnlyWhatASceneSaysMayVary) {
 }
 
 TEST(Gate, ReportsASceneThatCannotStart) {
-  const Scene scene{"broken", [](Worker&, const RunOptions&) -> Result<SceneResult> {
+  const Scene scene{"broken", [](Worker&, const RunOptions&, SceneMode) -> Result<SceneResult> {
                       return fail(ErrorCode::kInvalidArgument, "the name is taken");
                     }};
   EXPECT_THAT(complaint_about(scene), HasSubstr("the name is taken"));

@@ -21,7 +21,7 @@ struct Observation {
 
 Observation observe(const Scene& scene, const props::RunSetup& setup) {
   Worker worker(*setup.arch);
-  Result<SceneResult> result = scene.run(worker, setup.options);
+  Result<SceneResult> result = scene.run(worker, setup.options, SceneMode::kProgram);
   if (!result) {
     return {
         setup.arch,

@@ -8,8 +8,8 @@ namespace {
 template <class... Parameters>
 Scene scene(std::string name, Result<SceneResult> (*body)(SceneRun&, Parameters...),
             const std::remove_cvref_t<Parameters>&... parameters) {
-  return {std::move(name), [=](Worker& worker, const RunOptions& options) {
-            SceneRun run(worker, options);
+  return {std::move(name), [=](Worker& worker, const RunOptions& options, SceneMode mode) {
+            SceneRun run(worker, options, mode);
             return body(run, parameters...);
           }};
 }

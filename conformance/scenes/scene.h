@@ -34,8 +34,9 @@ struct SceneResult {
   std::vector<std::string> mismatches;
   // By returned tensor, the largest |got - want| / (1 + |want|).
   std::map<std::string, double> worst_errors;
+  // Program mode only.
   GraphCounters counters;
-  // The wall time of Worker::run.
+  // The wall time of the run, staging included.
   std::chrono::duration<double> time{};
 };
 
@@ -48,12 +49,24 @@ enum class Variation : std::uint8_t {
   kUnorderedSums,
 };
 
+enum class SceneMode : std::uint8_t {
+  // By Worker::run.
+  kProgram,
+  // Launched in a LaunchContext.
+  kEager,
+  // Captured while its tensors hold other contents, and then replayed.
+  kReplayed,
+};
+
 struct Scene {
   // Letters, digits and underscores.
   std::string name;
-  // Registers the scene's kernels and runs it, on the same inputs every time. The worker's last
-  // build is then the scene's. Fails only if the worker already has a kernel of the same name.
-  std::function<Result<SceneResult>(Worker& fresh_worker, const RunOptions& options)> run;
+  // Registers the scene's kernels and runs it, on the same inputs every time. In program mode
+  // the worker's last build is then the scene's. Fails only if the worker already has a kernel of
+  // the same name.
+  std::function<Result<SceneResult>(Worker& fresh_worker, const RunOptions& options,
+                                    SceneMode mode)>
+      run;
   Variation variation = Variation::kNone;
 };
 

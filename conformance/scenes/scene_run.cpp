@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "conformance/scenes/scene_launch.h"
 #include "runtime/build/host_build.h"
 
 namespace lockstep::conformance {
@@ -93,12 +94,26 @@ Result<SceneResult> SceneRun::run(const Orchestrate& orchestrate) const {
   }
   for (const Scalar value : scalars_) args.scalar(value);
   const auto start = std::chrono::steady_clock::now();
-  const Result<RunReport> report = worker_.run(args, orchestrate, options_);
+  if (mode_ != SceneMode::kProgram) {
+    result.verdict = run_in_kernel_mode(worker_.device(), args, orchestrate, options_, mode_);
+  } else if (const Result<RunReport> report = worker_.run(args, orchestrate, options_)) {
+    result.verdict = report->completed;
+    result.counters = report->counters;
+  } else {
+    result.verdict = std::unexpected(report.error());
+  }
   result.time = std::chrono::steady_clock::now() - start;
-  result.verdict =
-      report ? Result<std::uint32_t>(report->completed) : std::unexpected(report.error());
-  if (report) result.counters = report->counters;
   return result;
+}
+
+void SceneRun::judge_counters(const Counts& counts, SceneResult& result) const {
+  compare_count("slots", result.counters.slots, counts.slots, result);
+  compare_count("graph records", result.counters.records, counts.records, result);
+  compare_count("graph hits", result.counters.hits, counts.hits, result);
+  const std::size_t built = worker_.last_build()->image.definitions.size();
+  compare_count("Definition bytes uploaded", result.counters.definition_bytes_uploaded,
+                counts.records > 0 ? built : 0, result);
+  if (counts.records > 0 && built == 0) result.mismatches.emplace_back("no Definition was built");
 }
 
 void SceneRun::judge(const Counts& counts, SceneResult& result) const {
@@ -107,13 +122,7 @@ void SceneRun::judge(const Counts& counts, SceneResult& result) const {
         fmt::format("expected {}, got {}", describe(counts.completed), describe(result.verdict)));
   }
   if (!result.verdict) return;
-  compare_count("slots", result.counters.slots, counts.slots, result);
-  compare_count("graph records", result.counters.records, counts.records, result);
-  compare_count("graph hits", result.counters.hits, counts.hits, result);
-  const std::size_t built = worker_.last_build()->image.definitions.size();
-  compare_count("Definition bytes uploaded", result.counters.definition_bytes_uploaded,
-                counts.records > 0 ? built : 0, result);
-  if (counts.records > 0 && built == 0) result.mismatches.emplace_back("no Definition was built");
+  if (mode_ == SceneMode::kProgram) judge_counters(counts, result);
 
   auto returned = result.tensors.begin();
   for (const auto& [argument, owner, expected] : tensors_) {
@@ -128,7 +137,8 @@ Result<SceneResult> SceneRun::expect(const Counts& counts, const Orchestrate& or
   Result<SceneResult> result = run(orchestrate);
   LOCKSTEP_TRY(result);
   judge(counts, *result);
-  if (counts.records == 0 || !result->mismatches.empty()) return result;
+  if (mode_ != SceneMode::kProgram || counts.records == 0 || !result->mismatches.empty())
+    return result;
   Result<SceneResult> again = run(orchestrate);
   LOCKSTEP_TRY(again);
   judge({counts.completed, counts.slots, 0, counts.records + counts.hits}, *again);

@@ -38,7 +38,8 @@ struct Refusal {
 // and judges the outcome. The worker and the options must outlive it.
 class SceneRun {
  public:
-  SceneRun(Worker& worker, const RunOptions& options) : worker_(worker), options_(options) {}
+  SceneRun(Worker& worker, const RunOptions& options, SceneMode mode = SceneMode::kProgram)
+      : worker_(worker), options_(options), mode_(mode) {}
 
   [[nodiscard]] const Arch& arch() const { return worker_.arch(); }
 
@@ -67,7 +68,8 @@ class SceneRun {
 
   // The run must give these counts, and each returned tensor must be as expected. A scene that
   // records graphs then runs again, and must find every Definition cached and on the device. The
-  // result is the first run's, with the mismatches of both.
+  // result is the first run's, with the mismatches of both. Kernel mode reports only `completed`,
+  // and has no second run.
   [[nodiscard]] Result<SceneResult> expect(const Counts& counts,
                                            const Orchestrate& orchestrate) const;
   [[nodiscard]] Result<SceneResult> expect_tasks(std::uint32_t tasks,
@@ -88,10 +90,12 @@ class SceneRun {
 
   // Leaves the mismatches empty.
   [[nodiscard]] Result<SceneResult> run(const Orchestrate& orchestrate) const;
+  void judge_counters(const Counts& counts, SceneResult& result) const;
   void judge(const Counts& counts, SceneResult& result) const;
 
   Worker& worker_;
   const RunOptions& options_;
+  SceneMode mode_;
   std::vector<HostTensor> tensors_;
   std::vector<Scalar> scalars_;
   std::optional<Error> registration_error_;

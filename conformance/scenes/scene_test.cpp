@@ -32,14 +32,31 @@ std::vector<SceneCase> all_cases() {
 
 class BuiltInScene : public testing::TestWithParam<SceneCase> {};
 
-TEST_P(BuiltInScene, GivesItsExpectedResult) {
+std::string verdict_of(const SceneResult& result) {
+  return result.verdict ? std::to_string(*result.verdict) : to_string(result.verdict.error());
+}
+
+TEST_P(BuiltInScene, GivesItsExpectedResultInEveryMode) {
   const auto& [scene, arch, seeded] = GetParam();
   RunOptions options{.poison = 7};
   if (seeded) options.seed = 11;
-  Worker worker(*arch);
-  const Result<SceneResult> result = scene.run(worker, options);
-  ASSERT_TRUE(result) << to_string(result.error());
-  EXPECT_THAT(result->mismatches, testing::IsEmpty());
+  Worker reference(*arch);
+  const SceneResult program = scene.run(reference, options, SceneMode::kProgram).value();
+  EXPECT_THAT(program.mismatches, testing::IsEmpty());
+
+  for (const SceneMode mode : {SceneMode::kEager, SceneMode::kReplayed}) {
+    SCOPED_TRACE(mode == SceneMode::kEager ? "launched eagerly" : "replayed");
+    Worker worker(*arch);
+    const SceneResult launched = scene.run(worker, options, mode).value();
+    EXPECT_THAT(launched.mismatches, testing::IsEmpty());
+    EXPECT_EQ(verdict_of(launched), verdict_of(program));
+    // One seed is one schedule in every mode, so even unordered sums agree.
+    if (seeded || scene.variation != Variation::kUnorderedSums) {
+      EXPECT_TRUE(launched.tensors == program.tensors);
+    }
+    EXPECT_EQ(worker.device_bytes_in_use(), 0U);
+    EXPECT_EQ(worker.device().streams().live_handles(), 0U);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(All, BuiltInScene, testing::ValuesIn(all_cases()),
@@ -48,8 +65,8 @@ INSTANTIATE_TEST_SUITE_P(All, BuiltInScene, testing::ValuesIn(all_cases()),
 TEST(Scenes, NeedAFreshWorker) {
   const Scene scene = built_in_scenes().front();
   Worker worker;
-  ASSERT_TRUE(scene.run(worker, {}));
-  const Result<SceneResult> again = scene.run(worker, {});
+  ASSERT_TRUE(scene.run(worker, {}, SceneMode::kProgram));
+  const Result<SceneResult> again = scene.run(worker, {}, SceneMode::kProgram);
   ASSERT_FALSE(again);
   EXPECT_THAT(again.error().message, testing::HasSubstr("the name is taken"));
 }
