@@ -89,15 +89,17 @@ class Flags {
     return number<std::uint32_t>("--threads", "N", arguments_.run.threads, help, 1);
   }
 
-  void arch(const char* help) {
+  void arch(const char* help) { arch(help, arguments_.arch); }
+  void arch(const char* help, const Arch*& chosen) {
     std::string names;
     for (const Arch* arch : architectures()) {
       names.append(names.empty() ? "" : " or ").append(arch->name);
     }
-    value("--arch", "CHIP", fmt::format("{}: {} (default {})", help, names, arguments_.arch->name),
-          names, [&arch = arguments_.arch](const std::string& text) {
-            arch = find_arch(text);
-            return arch != nullptr;
+    value("--arch", "CHIP",
+          fmt::format("{}: {} (default {})", help, names, chosen != nullptr ? chosen->name : "all"),
+          names, [&chosen](const std::string& text) {
+            chosen = find_arch(text);
+            return chosen != nullptr;
           });
   }
 
@@ -212,8 +214,9 @@ void declare_inspect(CLI::App& app, Arguments& arguments) {
       ->required();
   flags.number<std::uint32_t>(
       "--tasks", "N", arguments.tasks_shown,
-      fmt::format("How many tasks to list (default {})", arguments.tasks_shown));
-  flags.arch("The chip whose slot needs are shown");
+      fmt::format("How many tasks to list, also of each Definition (default {})",
+                  arguments.tasks_shown));
+  flags.arch("The chip whose slot needs are shown", arguments.only_arch);
 }
 
 void declare_bench(CLI::App& app, Arguments& arguments) {

@@ -41,6 +41,8 @@ struct Arguments {
   std::string findings;
 
   const Arch* arch = architectures().front();
+  // For `inspect`, where null stands for every chip.
+  const Arch* only_arch = nullptr;
   RunOptions run;
   std::uint64_t random_programs = 0;
   std::uint32_t repeat = 21;

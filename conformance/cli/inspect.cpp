@@ -40,7 +40,8 @@ Result<Reply> inspect_command(const Arguments& arguments) {
   LOCKSTEP_TRY(register_builtins(kernels));
   const Result<CheckedPacket> checked = CheckedPacket::check(*packet, kernels);
   LOCKSTEP_TRY(checked);
-  const SummaryOptions options{arguments.arch, arguments.tasks_shown};
+  SummaryOptions options{architectures(), arguments.tasks_shown};
+  if (arguments.only_arch != nullptr) options.chips = {&arguments.only_arch, 1};
   return Reply{arguments.json ? summary_json(*checked, options) : summary_text(*checked, options)};
 }
 

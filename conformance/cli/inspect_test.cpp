@@ -1,6 +1,7 @@
 // The subcommands for packets: pack and inspect.
 #include "conformance/cli/test_support.h"
 #include "runtime/build/host_build.h"
+#include "runtime/launch/context.h"
 #include "runtime/packet/packet.h"
 #include "runtime/worker/worker.h"
 
@@ -19,11 +20,29 @@ class PacketCommands : public CommandTest {
   }
 };
 
+// A call of "outer", which calls "inner" and then runs a kernel on the temporary that it wrote.
+Packet nested_packet(Worker& worker) {
+  const KernelId mine =
+      worker.register_kernel("mine", CoreType::kAiv, [](const KernelContext&) {}).value();
+  static constexpr auto kInner = [](GraphBody& body, KernelId id) {
+    body.submit(id, TaskArgs().add_output(body.tensor(0)));
+  };
+  constexpr auto kOuter = [](GraphBody& body, KernelId id) {
+    const Tensor temporary = body.allocate({DType::kF32, {4}, "t", 0});
+    body.submit_graph(GRAPH_KEY("inner"), kInner, TaskArgs().add_inout(temporary), id);
+    body.submit(id, TaskArgs().add_input(temporary));
+  };
+  const auto orchestrate = [&](Orchestration& graph) {
+    graph.submit_graph(GRAPH_KEY("outer"), kOuter, TaskArgs().add_scalar(1), mine);
+  };
+  return worker.build({}, orchestrate).value().serialize();
+}
+
 TEST_F(PacketCommands, APackedProgramIsDescribed) {
   const Json packed = succeed("pack examples/vector.json -o packet");
   EXPECT_EQ(packed.at("bytes"), read("packet").size());
   EXPECT_EQ(packed.at("tasks"), 5);
-  const Json seen = succeed("inspect packet --tasks 4 --arch a5");
+  const Json seen = succeed("inspect packet --tasks 4");
   EXPECT_EQ(seen.at("version"), kPacketVersion);
   EXPECT_EQ(seen.at("binding"), nullptr);
   EXPECT_EQ(seen.at("tasks"), 5);
@@ -34,8 +53,7 @@ TEST_F(PacketCommands, APackedProgramIsDescribed) {
   EXPECT_EQ(seen.at("kernels").at(1), Json::parse(R"({"name": "add", "built_in": true})"));
   EXPECT_EQ(seen.at("first_tasks").size(), 4U);
   EXPECT_EQ(seen.at("first_tasks").at(3).at("producers"), Json::array({1, 2}));
-  EXPECT_EQ(seen.at("slot").at("arch"), "a5");
-  EXPECT_EQ(seen.at("slot").at("heap_bytes"), 3 * kHeapAlignment);
+  EXPECT_EQ(seen.at("slots").at("a5").at("heap_bytes"), 3 * kHeapAlignment);
 
   const std::string text = lockstep("inspect packet --tasks 4").out;
   for (const char* phrase : {"unbound", R"("mul", blocks 1, producers [1, 2])", "1 more"}) {
@@ -43,10 +61,26 @@ TEST_F(PacketCommands, APackedProgramIsDescribed) {
   }
 }
 
-TEST_F(PacketCommands, BothChipsGetTheSameBytesAndPipesWork) {
-  ASSERT_EQ(lockstep("pack examples/mix-stamp.json -o a2a3").status, 0);
+TEST_F(PacketCommands, EveryRunAndBothChipsPackTheSameBytes) {
+  std::size_t packed = 0;
+  for (const auto& file : std::filesystem::directory_iterator(path("examples"))) {
+    const std::string name = file.path().filename();
+    if (name.contains("expected")) continue;
+    SCOPED_TRACE(name);
+    const std::string pack = "pack examples/" + name + " -o ";
+    const int status = lockstep(pack + "first").status;
+    for (const char* flags : {"again", "again --arch a5"}) {
+      write("again", "");
+      ASSERT_EQ(lockstep(pack + flags).status, status);
+      EXPECT_TRUE(status != 0 || read("again") == read("first"));
+    }
+    packed += status == 0 ? 1 : 0;
+  }
+  EXPECT_GE(packed, 5U);
+}
+
+TEST_F(PacketCommands, PipesWork) {
   ASSERT_EQ(lockstep("pack examples/mix-stamp.json -o a5 --arch a5").status, 0);
-  EXPECT_EQ(read("a2a3"), read("a5"));
   EXPECT_EQ(shell("cat a5 | ./lockstep inspect /dev/stdin").out, lockstep("inspect a5").out);
 }
 
@@ -90,6 +124,71 @@ TEST_F(PacketCommands, GraphsAndUsersKernelsAreShown) {
   EXPECT_EQ(seen.at("definitions").at(0).at("nodes"), 1);
   EXPECT_EQ(seen.at("first_tasks").at(0).at("kind"), "graph");
   EXPECT_THAT(lockstep("inspect packet").out, HasSubstr("not built in"));
+}
+
+TEST_F(PacketCommands, DefinitionsAreListedWithTheirNodes) {
+  Worker worker;
+  save(nested_packet(worker));
+  const Json definitions = succeed("inspect packet").at("definitions");
+  ASSERT_EQ(definitions.size(), 2U);
+  EXPECT_EQ(definitions[0].at("tensors"), 1);
+  EXPECT_EQ(definitions[1].at("scalars"), 1);
+  EXPECT_EQ(definitions[1].at("heap_bytes"), kHeapAlignment);
+  const Json& nodes = definitions[1].at("first_nodes");
+  ASSERT_EQ(nodes.size(), 2U) << nodes;
+  EXPECT_EQ(nodes.at(0).at("graph"), "inner");
+  EXPECT_EQ(nodes.at(1).at("kernels").front(), "mine");
+  const std::string text = lockstep("inspect packet").out;
+  for (const char* phrase :
+       {R"(Definition 1, "outer")", R"(graph "inner")", R"("mine", blocks 1)"}) {
+    EXPECT_THAT(text, HasSubstr(phrase));
+  }
+}
+
+TEST_F(PacketCommands, AFaultInsideADefinitionIsLocated) {
+  Worker worker;
+  Packet packet = nested_packet(worker);
+  const CheckedPacket checked = CheckedPacket::check(packet, worker.kernels()).value();
+  const ArgRecord& last = checked.linkage().definitions()[1].image.args.back();
+  const std::size_t index = checked.linkage().definitions()[1].image.args.size() - 1;
+  const std::ptrdiff_t at = std::as_bytes(std::span(&last, 1)).data() - packet.bytes().data();
+  records_at<ArgRecord>(&packet.mutable_bytes()[at])->offset = 1;
+  packet.update_checksums();
+  save(packet);
+  expect_failure("inspect packet", 1, "invalid-packet",
+                 "Definition 1: argument record " + std::to_string(index) + ": it ends past");
+}
+
+TEST_F(PacketCommands, EachChipsNeedsAreWhatAContextAsksFor) {
+  for (const Arch* arch : architectures()) {
+    Worker worker(*arch);
+    const Packet packet = nested_packet(worker);
+    save(packet);
+    const Callable callable = Callable::from_packet(packet.bytes(), worker.kernels()).value();
+    const SlotCapacity needs =
+        LaunchContext(worker.device()).requirements(callable, {}).value().capacity;
+    EXPECT_EQ(succeed("inspect packet").at("slots").at(std::string(arch->name)),
+              (Json{{"packet_bytes", needs.packet_bytes},
+                    {"heap_bytes", needs.heap_bytes},
+                    {"state_bytes", needs.state_bytes},
+                    {"definition_bytes", needs.definition_bytes},
+                    {"fits_chip", true}}));
+  }
+}
+
+TEST_F(PacketCommands, AChipThatIsTooSmallIsNamed) {
+  Worker worker(*find_arch("a5"));
+  const KernelId mine =
+      worker.register_kernel("mine", CoreType::kAic, [](const KernelContext&) {}).value();
+  const auto fill_the_chip = [mine](Orchestration& graph) {
+    graph.submit(mine, TaskArgs().blocks(graph.cluster_count()).sync_start());
+  };
+  save(worker.build({}, fill_the_chip).value().serialize());
+  const Json slots = succeed("inspect packet").at("slots");
+  EXPECT_EQ(slots.at("a2a3").at("fits_chip"), false);
+  EXPECT_EQ(slots.at("a5").at("fits_chip"), true);
+  EXPECT_EQ(succeed("inspect packet --arch a5").at("slots"), (Json{{"a5", slots.at("a5")}}));
+  EXPECT_THAT(lockstep("inspect packet").out, HasSubstr("refused there: the packet starts blocks"));
 }
 
 TEST_F(PacketCommands, AnyDamageIsAnInvalidPacket) {

@@ -86,12 +86,12 @@ std::string_view kind_name(TaskKind kind) {
   return "allocation";
 }
 
-std::string work_text(const Linkage& linkage, const TaskRecord& task) {
+std::string work_text(const Linkage& linkage, const LinkedImage& owner, const TaskRecord& task) {
   if (task.kind == TaskKind::kGraph) {
-    return "graph " + in_quotes(graph_name(linkage.callee_of(linkage.root(), task)));
+    return "graph " + in_quotes(graph_name(linkage.callee_of(owner, task)));
   }
-  if (task.kind != TaskKind::kKernel) return std::string(kind_name(task.kind));
-  const Image& image = linkage.root().image;
+  if (task.lane_mask() == 0) return std::string(kind_name(task.kind));
+  const Image& image = owner.image;
   std::vector<std::string_view> names;
   for (const std::uint16_t kernel : task.kernels) {
     if (kernel != kNoKernel) names.push_back(image.text_of(image.kernels[kernel]));
@@ -99,14 +99,13 @@ std::string work_text(const Linkage& linkage, const TaskRecord& task) {
   return fmt::format("{}, blocks {}", describe_work(task.kind, names), task.blocks);
 }
 
-std::string tasks_text(const Linkage& linkage, const SummaryOptions& options) {
-  const Image& image = linkage.root().image;
-  const std::size_t submitted = submitted_tasks(image);
-  std::string text =
-      fmt::format("tasks: {} submitted, joins: {}\n", submitted, image.tasks.size() - submitted);
+std::string tasks_text(const Linkage& linkage, const LinkedImage& owner,
+                       const SummaryOptions& options) {
+  const Image& image = owner.image;
+  std::string text;
   std::size_t index = 0;
   for (const TaskRecord& task : first_tasks(image, options)) {
-    text += fmt::format("  {:>4}  {}, producers {}\n", index++, work_text(linkage, task),
+    text += fmt::format("  {:>4}  {}, producers {}\n", index++, work_text(linkage, owner, task),
                         producers_list(image, task));
   }
   if (index < image.tasks.size()) {
@@ -115,13 +114,13 @@ std::string tasks_text(const Linkage& linkage, const SummaryOptions& options) {
   return text;
 }
 
-std::string task_json(const Linkage& linkage, const TaskRecord& task) {
-  const Image& image = linkage.root().image;
+std::string task_json(const Linkage& linkage, const LinkedImage& owner, const TaskRecord& task) {
+  const Image& image = owner.image;
   JsonObject object;
   object.text("kind", kind_name(task.kind));
   if (task.kind == TaskKind::kGraph) {
-    object.text("graph", graph_name(linkage.callee_of(linkage.root(), task)));
-  } else if (task.kind == TaskKind::kKernel) {
+    object.text("graph", graph_name(linkage.callee_of(owner, task)));
+  } else if (task.lane_mask() != 0) {
     JsonObject kernels;
     for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
       if (task.kernels[lane] == kNoKernel) continue;
@@ -131,6 +130,35 @@ std::string task_json(const Linkage& linkage, const TaskRecord& task) {
     object.json("kernels", kernels.str()).number("blocks", task.blocks);
   }
   return object.json("producers", producers_list(image, task)).str();
+}
+
+std::string tasks_json(const Linkage& linkage, const LinkedImage& owner,
+                       const SummaryOptions& options) {
+  std::vector<std::string> tasks;
+  for (const TaskRecord& task : first_tasks(owner.image, options)) {
+    tasks.push_back(task_json(linkage, owner, task));
+  }
+  return json_list(tasks);
+}
+
+std::string slot_text(const CheckedPacket& packet, const Arch& arch) {
+  const SlotCapacity needs = SlotCapacity::needed_by(packet, arch);
+  const Status fits = packet.check_fits(arch);
+  return fmt::format("slot on {}, in bytes: packet {}, heap {}, state {}, definitions {}\n{}",
+                     arch.name, needs.packet_bytes, needs.heap_bytes, needs.state_bytes,
+                     needs.definition_bytes,
+                     fits ? "" : fmt::format("  refused there: {}\n", fits.error().message));
+}
+
+std::string slot_json(const CheckedPacket& packet, const Arch& arch) {
+  const SlotCapacity needs = SlotCapacity::needed_by(packet, arch);
+  return JsonObject()
+      .number("packet_bytes", needs.packet_bytes)
+      .number("heap_bytes", needs.heap_bytes)
+      .number("state_bytes", needs.state_bytes)
+      .number("definition_bytes", needs.definition_bytes)
+      .flag("fits_chip", packet.check_fits(arch).has_value())
+      .str();
 }
 
 std::string tensor_json(const Image& image, const BufferRecord& buffer) {
@@ -166,15 +194,22 @@ std::string summary_text(const CheckedPacket& packet, const SummaryOptions& opti
     text += fmt::format("  {}{}\n", in_quotes(name),
                         built_in ? "" : " (not built in: its signature is unchecked)");
   }
-  for (const LinkedImage& definition : packet.linkage().definitions()) {
-    text += fmt::format("definition {}: {} bytes, nodes: {}\n", in_quotes(graph_name(definition)),
-                        definition.header->bytes, submitted_tasks(definition.image));
+  const Linkage& linkage = packet.linkage();
+  std::size_t position = 0;
+  for (const LinkedImage& definition : linkage.definitions()) {
+    text += fmt::format(
+        "Definition {}, {}: {} bytes, tensors: {}, scalars: {}, heap: {} bytes, nodes: {}\n",
+        position++, in_quotes(graph_name(definition)), definition.header->bytes,
+        definition.header->argument_count, definition.scalar_count(), definition.image.heap_bytes,
+        submitted_tasks(definition.image));
+    text += tasks_text(linkage, definition, options);
   }
-  const SlotCapacity needs = SlotCapacity::needed_by(packet, *options.arch);
-  return text + tasks_text(packet.linkage(), options) +
-         fmt::format("slot on {}, in bytes: packet {}, heap {}, state {}, definitions {}\n",
-                     options.arch->name, needs.packet_bytes, needs.heap_bytes, needs.state_bytes,
-                     needs.definition_bytes);
+  const std::size_t submitted = submitted_tasks(image);
+  text +=
+      fmt::format("tasks: {} submitted, joins: {}\n", submitted, image.tasks.size() - submitted);
+  text += tasks_text(linkage, linkage.root(), options);
+  for (const Arch* arch : options.chips) text += slot_text(packet, *arch);
+  return text;
 }
 
 std::string summary_json(const CheckedPacket& packet, const SummaryOptions& options) {
@@ -196,21 +231,19 @@ std::string summary_json(const CheckedPacket& packet, const SummaryOptions& opti
   }
   std::vector<std::string> definitions;
   for (const LinkedImage& definition : packet.linkage().definitions()) {
-    definitions.push_back(JsonObject()
-                              .text("name", graph_name(definition))
-                              .number("bytes", definition.header->bytes)
-                              .number("nodes", submitted_tasks(definition.image))
-                              .str());
+    definitions.push_back(
+        JsonObject()
+            .text("name", graph_name(definition))
+            .number("bytes", definition.header->bytes)
+            .number("tensors", definition.header->argument_count)
+            .number("scalars", definition.scalar_count())
+            .number("heap_bytes", definition.image.heap_bytes)
+            .number("nodes", submitted_tasks(definition.image))
+            .json("first_nodes", tasks_json(packet.linkage(), definition, options))
+            .str());
   }
-  std::vector<std::string> tasks;
-  for (const TaskRecord& task : first_tasks(image, options)) {
-    tasks.push_back(task_json(packet.linkage(), task));
-  }
-  const SlotCapacity needs = SlotCapacity::needed_by(packet, *options.arch);
-  JsonObject slot;
-  slot.text("arch", options.arch->name).number("packet_bytes", needs.packet_bytes);
-  slot.number("heap_bytes", needs.heap_bytes).number("state_bytes", needs.state_bytes);
-  slot.number("definition_bytes", needs.definition_bytes);
+  JsonObject slots;
+  for (const Arch* arch : options.chips) slots.json(arch->name, slot_json(packet, *arch));
   return verdict_json()
       .number("version", packet.view().header->version)
       .number("bytes", packet.bytes().size())
@@ -220,8 +253,8 @@ std::string summary_json(const CheckedPacket& packet, const SummaryOptions& opti
       .json("kernels", json_list(kernels))
       .json("definitions", json_list(definitions))
       .number("tasks", submitted_tasks(image))
-      .json("first_tasks", json_list(tasks))
-      .json("slot", slot.str())
+      .json("first_tasks", tasks_json(packet.linkage(), packet.linkage().root(), options))
+      .json("slots", slots.str())
       .line();
 }
 

@@ -1,6 +1,7 @@
 // What `lockstep inspect` says of a valid packet.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "runtime/packet/validate.h"
@@ -8,8 +9,9 @@
 namespace lockstep::conformance {
 
 struct SummaryOptions {
-  // The chip whose slot needs are given.
-  const Arch* arch;
+  // Those whose slot needs are given.
+  std::span<const Arch* const> chips;
+  // Of the packet, and of each Definition.
   std::uint32_t tasks_shown;
 };
 
