@@ -1,5 +1,9 @@
-lockstep_glob(sources tests packet program slot support)
+lockstep_glob(sources tests launch mailbox npy packet program slot support)
 lockstep_library(fuzz SOURCES ${sources} PUBLIC lockstep::props PRIVATE fmt::fmt)
+# This one counts what operator new is asked for.
+list(FILTER tests EXCLUDE REGEX "/huge_counts_test\\.cpp$")
+lockstep_test(huge_counts_test SOURCES packet/huge_counts_test.cpp
+  LIBRARIES lockstep::fuzz -Wl,--wrap=_Znwm)
 lockstep_test(fuzz_test SOURCES ${tests} LIBRARIES lockstep::fuzz)
 
 add_executable(make_seeds EXCLUDE_FROM_ALL seeds/make_seeds.cpp seeds/task_model.cpp)

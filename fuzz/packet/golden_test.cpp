@@ -46,6 +46,15 @@ TEST_P(GoldenPacket, Version1WithAMixTaskAndAFill) {
   EXPECT_THAT(marks, ElementsAre(-1, 0, 0, 0, 1, 1, 1, 2, 2, 2));
 }
 
+TEST_P(GoldenPacket, Version1WithNestedDefinitionsPredicatesAndElements) {
+  const std::vector<std::int32_t> x{1, 2, 3};
+  std::vector<std::int32_t> sums{10, 20, 30};
+  std::vector<std::int32_t> flags{7, 7, 7};
+  EXPECT_EQ(run("v1-graphs", RunArgs().in("x", x).inout("sums", sums).inout("flags", flags)), 3U);
+  EXPECT_THAT(sums, ElementsAre(115, 127, 139));
+  EXPECT_THAT(flags, ElementsAre(5, 1, 7));
+}
+
 INSTANTIATE_TEST_SUITE_P(Chips, GoldenPacket,
                          testing::Range(std::size_t{0}, architectures().size()),
                          [](const auto& chip) {

@@ -240,7 +240,10 @@ std::optional<Packet> with_changed_records(const Packet& packet, Choices& choice
     const std::vector<std::byte> bytes = changed_definition(old, definitions, repair, choices);
     const auto start =
         image.definitions.begin() + (old.bytes().data() - view->image.definitions.data());
-    const auto gap = image.definitions.erase(start, start + std::ssize(old.bytes()));
+    // Now and then the old one stays too, so that two have one id.
+    const auto gap = choices.percent(3)
+                         ? start
+                         : image.definitions.erase(start, start + std::ssize(old.bytes()));
     image.definitions.insert(gap, bytes.begin(), bytes.end());
   } else {
     ImageMutator(image, choices).mutate();

@@ -25,6 +25,12 @@ std::uint64_t work_of(const KernelSpec& kernel, const KernelCall& call) {
   return kWorkPerBlock * (kernel.waits_for_peers ? 16 : 1) + elements / call.blocks;
 }
 
+std::uint64_t rule_in(std::string message) {
+  if (message.starts_with("Definition ")) message.erase(0, message.find(": ") + 2);
+  std::erase_if(message, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return checksum(std::as_bytes(std::span(message)));
+}
+
 Complaint check_refused(Device& device, Slot& slot, const Packet& packet, ErrorCode code) {
   props::Bytes before;
   append_contents(before, device, slot);
@@ -147,6 +153,7 @@ void PacketTarget::add_budgeted_kernels(Device& device) {
 Complaint PacketTarget::examine(Input input) {
   Packet packet(std::as_bytes(input));
   const Result<CheckedPacket> checked = CheckedPacket::check(packet, builtins_);
+  rule_ = checked ? 0 : rule_in(checked.error().message);
   if (!checked) {
     fate_ = Fate::kRefused;
     if (const Result<PacketView> view = open_packet(packet.bytes())) {

@@ -29,6 +29,8 @@ class PacketTarget {
 
   [[nodiscard]] Complaint examine(Input input);
   [[nodiscard]] Fate last_fate() const { return fate_; }
+  // A hash of the rule that the input broke, whatever the numbers in the message. Else 0.
+  [[nodiscard]] std::uint64_t last_rule() const { return rule_; }
 
  private:
   void add_budgeted_kernels(Device& device);
@@ -40,6 +42,7 @@ class PacketTarget {
   Device idle_device_{*architectures().front()};
   Slot idle_slot_;
   std::uint64_t work_left_ = 0;
+  std::uint64_t rule_ = 0;
   Fate fate_ = Fate::kRefused;
 };
 

@@ -16,14 +16,16 @@ using Fate = PacketTarget::Fate;
 
 Packet packet_from(Input bytes) { return Packet(std::as_bytes(bytes)); }
 
-// Findings that must be refused are kept under such names. All other seeds are valid.
+// Findings and inputs kept for coverage have such names. All other seeds are valid, and complete.
 bool is_refused(const std::string& name) { return name.starts_with("refused-"); }
+bool is_mutant(const std::string& name) { return is_refused(name) || name.starts_with("mutant-"); }
 
 TEST(PacketSeeds, RunToTheirEnd) {
   PacketTarget target;
   for (const auto& [name, bytes] : seed_files("packet")) {
     EXPECT_EQ(target.examine(bytes), std::nullopt) << name;
-    EXPECT_EQ(target.last_fate(), is_refused(name) ? Fate::kRefused : Fate::kCompleted) << name;
+    EXPECT_EQ(target.last_fate() == Fate::kRefused, is_refused(name)) << name;
+    EXPECT_TRUE(is_mutant(name) || target.last_fate() == Fate::kCompleted) << name;
   }
 }
 
@@ -34,7 +36,7 @@ TEST(PacketSeeds, UseEverySectionKernelAndKindOfTask) {
   std::set<std::string> kernels;
   std::set<TaskKind> kinds;
   for (const auto& [name, bytes] : seed_files("packet")) {
-    if (is_refused(name)) continue;
+    if (is_mutant(name)) continue;
     const Packet packet = packet_from(bytes);
     const CheckedPacket checked = CheckedPacket::check(packet, builtins).value();
     for (const LinkedImage& linked : checked.linkage().images.values()) {
@@ -52,7 +54,7 @@ TEST(PacketSeeds, UseEverySectionKernelAndKindOfTask) {
 
 TEST(PacketMutator, RepairLeavesAValidImageAsItIs) {
   for (const auto& [name, bytes] : seed_files("packet")) {
-    if (is_refused(name)) continue;
+    if (is_mutant(name)) continue;
     const Packet packet = packet_from(bytes);
     OwnedImage image = OwnedImage::copy_of(open_packet(packet.bytes()).value().image);
     repair_derived_fields(image, definitions_in(image.definitions));
@@ -68,6 +70,7 @@ TEST(PacketMutator, OneStepFromTheSeedsMeetsEveryFate) {
   std::set<Fate> fates;
   std::uint64_t seed = 0;
   for (const auto& [name, bytes] : seed_files("packet")) {
+    if (is_mutant(name)) continue;
     for (int step = 0; step < 200; ++step) {
       std::vector<std::uint8_t> buffer = bytes;
       buffer.resize(bytes.size() + 64);

@@ -4,6 +4,7 @@
 // program files join the generated ones. docs/packets.md shows how to minimise them into corpus/.
 #include <fmt/core.h>
 
+#include "fuzz/packet/limits.h"
 #include "fuzz/packet/target.h"
 #include "fuzz/program/target.h"
 #include "fuzz/seeds/task_model.h"
@@ -19,6 +20,9 @@ namespace fs = std::filesystem;
 
 constexpr std::uint32_t kCandidates = 36;
 constexpr std::size_t kMostSeedBytes = 1400;
+// The targets whose input is choices, and the length of their shortest seed.
+constexpr auto kChoiceTargets = std::to_array<std::pair<const char*, std::size_t>>(
+    {{"launch", 64}, {"mailbox", 96}, {"npy", 8}, {"program", 128}, {"slot", 48}});
 
 std::vector<std::uint8_t> random_bytes(Random& random, std::size_t count) {
   std::vector<std::uint8_t> bytes(count);
@@ -70,13 +74,15 @@ Status make_seeds(const fs::path& directory, std::span<char*> program_files) {
   for (const auto& [name, packet] : task_model_packets()) {
     LOCKSTEP_TRY(writer.write("packet", name, packet.bytes()));
   }
+  LOCKSTEP_TRY(writer.write("limits", "calls", doubling_calls(kMostDoublings).bytes()));
+  LOCKSTEP_TRY(writer.write("limits", "kernels", most_kernels().bytes()));
   Random random(1);
   for (std::uint32_t number = 0; number < kCandidates; ++number) {
     const std::string name = fmt::format("generated-{}", number);
-    const std::vector<std::uint8_t> operations = random_bytes(random, 32 + 3 * number);
-    LOCKSTEP_TRY(writer.write("slot", name, std::as_bytes(std::span(operations))));
-    const std::vector<std::uint8_t> choices = random_bytes(random, 128 + 16 * number);
-    LOCKSTEP_TRY(writer.write("program", name, std::as_bytes(std::span(choices))));
+    for (const auto& [target, bytes] : kChoiceTargets) {
+      const std::vector<std::uint8_t> choices = random_bytes(random, bytes + number * bytes / 8);
+      LOCKSTEP_TRY(writer.write(target, name, std::as_bytes(std::span(choices))));
+    }
     props::Program program;
     do {
       program = program_case(random_bytes(random, 1024)).program;

@@ -2,13 +2,32 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "fuzz/support/devices.h"
+#include "runtime/base/checksum.h"
 #include "runtime/kernel/builtins.h"
 
 namespace lockstep::fuzz {
+namespace {
+
+std::uint64_t bytes_for(const SlotCapacity& capacity) {
+  std::uint64_t bytes = sizeof(Registry);
+  for (const auto size : kSlotSizes) bytes += capacity.*size;
+  return bytes;
+}
+
+Prediction predict_options(const RunOptions& options) {
+  return options.aicpu_threads == 1 ? ErrorCode::kInvalidArgument : Prediction();
+}
+
+}  // namespace
 
 CheckedDevice::CheckedDevice(const Arch& arch, DeviceId id, Tally* tally)
-    : device_(arch, {.id = id, .memory_bytes = kMemoryBytes}), tally_(tally) {
+    : device_(arch, {.id = id,
+                     .memory_bytes = kMemoryBytes,
+                     .faults = [this](DriverCall call) { return faults_.fails(call); }}),
+      tally_(tally) {
   certain(register_builtins(device_.kernels()));
 }
 
@@ -27,6 +46,30 @@ bool CheckedDevice::compare(const char* operation, const Result<T>& result, Pred
   return false;
 }
 
+template <class Call>
+auto CheckedDevice::with_faults(Prediction& prediction, const Call& call) {
+  if (const auto skipped = std::exchange(next_fault_, std::nullopt)) faults_.arm(*skipped, false);
+  auto result = call();
+  if (faults_.first_error()) prediction = faults_.first_error();
+  faults_.reset();
+  return result;
+}
+
+template <class Call>
+auto CheckedDevice::watched(const CheckedSlot& slot, bool refused, const Call& call) {
+  const CheckedSlot* may_change = refused ? nullptr : &slot;
+  const props::Bytes before = slot_memory(may_change);
+  auto result = call();
+  require(same_bytes(slot_memory(may_change), before),
+          "a step wrote to another slot, or though it was refused");
+  return result;
+}
+
+Prediction CheckedDevice::predict_restore(const CheckedSlot& slot) {
+  const auto holds_device = [](const CheckedSlot& any) { return any.model.holds_device; };
+  return memory_.predict_restore(slot.model, std::ranges::any_of(slots_, holds_device));
+}
+
 Prediction CheckedDevice::predict_allocation(std::uint64_t bytes) const {
   return bytes_in_use_ + bytes > kMemoryBytes ? ErrorCode::kOutOfMemory : Prediction();
 }
@@ -37,6 +80,12 @@ void CheckedDevice::compare_memory() {
   for (const Allocation& tensor : tensors_) {
     require(same_bytes(tensor.bytes(), memory_.find(tensor.region()).value()),
             "a tensor does not hold the bytes that the model predicts");
+  }
+  for (const auto& [real, model] : slots_) {
+    props::Bytes registry;
+    append_contents(registry, device_, real.registry_region());
+    require(same_bytes(registry, bytes_of(model.registry)),
+            "a registry does not hold the bytes that the model predicts");
   }
 }
 
@@ -53,23 +102,56 @@ SlotCapacity CheckedDevice::needs_of(const Sample& sample) {
                                  device_.arch());
 }
 
-std::optional<SlotIdentity> CheckedDevice::seal(const SlotCapacity& capacity) {
-  std::uint64_t bytes = sizeof(Registry);
-  for (const auto size : kSlotSizes) bytes += capacity.*size;
-  Result<Slot> slot = Slot::seal(device_, capacity);
+SlotIdentity CheckedDevice::adopt(Slot slot, const SlotCapacity& capacity) {
+  const SlotIdentity seal = slot.identity();
+  require(seal.arch == device_.arch().id && seal.device == device_.id(),
+          "a seal names another device");
+  require(seal.generation > std::exchange(latest_generation_, seal.generation),
+          "a seal repeats a generation");
+  for (std::size_t index = 0; index < kSlotSizes.size(); ++index) {
+    require((seal.*kSlotRegions[index]).bytes == capacity.*kSlotSizes[index],
+            "a sealed region is not of the size asked for");
+  }
+  const Seal sealed = Seal::of(seal, slot.registry_region());
+  slots_.push_back({std::move(slot), {sealed, {sealed, RegistryState::kReady}}});
+  return seal;
+}
+
+void CheckedDevice::reserve(const SlotCapacity& capacity, const Registry& leftovers) {
+  if (reserved_) bytes_in_use_ -= bytes_for(reserved_->capacity());
+  reserved_.reset();
+  Prediction prediction = predict_allocation(bytes_for(capacity));
+  Result<SlotMemory> memory =
+      with_faults(prediction, [&] { return SlotMemory::allocate(device_, capacity); });
+  if (compare("reserve", memory, prediction)) {
+    copy_bytes(memory->registry.bytes().data(), bytes_of(leftovers));
+    reserved_ = std::move(*memory);
+    bytes_in_use_ += bytes_for(capacity);
+  }
+  compare_memory();
+}
+
+std::optional<SlotIdentity> CheckedDevice::seal_reserved() {
+  if (!reserved_) return std::nullopt;
+  const SlotCapacity capacity = reserved_->capacity();
+  Prediction prediction;
+  Result<Slot> slot = with_faults(prediction, [&] { return Slot::seal(device_, *reserved_); });
   std::optional<SlotIdentity> seal;
-  if (compare("seal", slot, predict_allocation(bytes))) {
-    seal = slot->identity();
-    require(seal->arch == device_.arch().id && seal->device == device_.id(),
-            "a seal names another device");
-    require(seal->generation > std::exchange(latest_generation_, seal->generation),
-            "a seal repeats a generation");
-    for (std::size_t index = 0; index < kSlotSizes.size(); ++index) {
-      require(((*seal).*kSlotRegions[index]).bytes == capacity.*kSlotSizes[index],
-              "a sealed region is not of the size asked for");
-    }
-    slots_.push_back({std::move(*slot), {*seal, std::nullopt}});
-    bytes_in_use_ += bytes;
+  if (compare("seal reserved", slot, prediction)) {
+    seal = adopt(std::move(*slot), capacity);
+    reserved_.reset();
+  }
+  compare_memory();
+  return seal;
+}
+
+std::optional<SlotIdentity> CheckedDevice::seal(const SlotCapacity& capacity) {
+  Prediction prediction = predict_allocation(bytes_for(capacity));
+  Result<Slot> slot = with_faults(prediction, [&] { return Slot::seal(device_, capacity); });
+  std::optional<SlotIdentity> seal;
+  if (compare("seal", slot, prediction)) {
+    seal = adopt(std::move(*slot), capacity);
+    bytes_in_use_ += bytes_for(capacity);
   }
   compare_memory();
   return seal;
@@ -87,8 +169,7 @@ std::optional<Region> CheckedDevice::allocate(std::uint64_t bytes) {
 }
 
 void CheckedDevice::close(std::size_t slot) {
-  bytes_in_use_ -= sizeof(Registry);
-  for (const auto region : kSlotRegions) bytes_in_use_ -= (seal_of(slot).*region).bytes;
+  bytes_in_use_ -= bytes_for(slots_[slot].real.capacity());
   slots_.erase(slots_.begin() + static_cast<std::ptrdiff_t>(slot));
   compare_memory();
 }
@@ -102,6 +183,7 @@ void CheckedDevice::free(std::size_t tensor) {
 
 void CheckedDevice::close_everything() {
   slots_.clear();
+  reserved_.reset();
   tensors_.clear();
   memory_ = {};
   bytes_in_use_ = 0;
@@ -119,37 +201,110 @@ void CheckedDevice::load(std::size_t slot, const Launch& launch,
     bytes[*flipped_bit / 8 % bytes.size()] ^= std::byte{1} << (*flipped_bit % 8);
     prediction = ErrorCode::kInvalidPacket;
   }
-  const CheckedSlot* may_change = prediction ? nullptr : &target;
-  const props::Bytes before = slot_memory(may_change);
-  if (compare("load", target.real.load(packet), prediction)) target.model.loaded = launch;
-  require(same_bytes(slot_memory(may_change), before),
-          "a load wrote to a slot that did not admit it");
+  const bool refused = prediction.has_value();
+  const Status loaded = watched(target, refused, [&] {
+    return with_faults(prediction, [&] { return target.real.load(packet); });
+  });
+  if (compare("load", loaded, prediction)) {
+    target.model.loaded = launch;
+    target.model.contents_are_stale = false;
+  } else if (!refused) {
+    target.model.loaded.reset();
+  }
   compare_memory();
 }
 
-void CheckedDevice::execute(std::size_t slot, const RunOptions& options) {
-  CheckedSlot& target = slots_[slot];
-  const Prediction prediction = memory_.predict_execute(target.model);
-  const CheckedSlot* may_change = prediction ? nullptr : &target;
-  const props::Bytes before = slot_memory(may_change);
-  const Result<RunReport> report = target.real.execute(options);
+bool CheckedDevice::compare_run(const char* operation, const Result<RunReport>& report,
+                                const Launch& launch, const RunOptions& options) {
+  const Prediction prediction = memory_.predict_tensors(launch);
   const bool timed_out = !prediction && options.kernel_timeout < RunOptions().kernel_timeout &&
                          !report && report.error().code == ErrorCode::kKernelTimeout;
-  if (compare("execute", report, timed_out ? ErrorCode::kKernelTimeout : prediction)) {
-    require(memory_.execute(*target.model.loaded) == report->completed,
+  if (compare(operation, report, timed_out ? ErrorCode::kKernelTimeout : prediction)) {
+    require(memory_.execute(launch) == report->completed,
             "the count of completed tasks is not the interpreter's");
   } else if (timed_out) {
     // A run that fails midway may leave anything in its outputs, but nowhere else.
-    const Launch& launch = *target.model.loaded;
     for (std::size_t index = 0; index < launch.tensors.size(); ++index) {
       if (launch.sample->program.tensors[index].direction == Direction::kIn) continue;
       const Region region = launch.tensors[index];
       certain(device_.memory().copy_out(memory_.find(region).value(), region.base));
     }
   }
-  require(same_bytes(slot_memory(may_change), before),
-          "an execution wrote to a slot that was not running");
+  return report.has_value();
+}
+
+void CheckedDevice::execute(std::size_t slot, const RunOptions& options) {
+  CheckedSlot& target = slots_[slot];
+  const Prediction refusal =
+      predict_options(options) ? predict_options(options) : predict_restore(target);
+  const Result<RunReport> report =
+      watched(target, refusal.has_value(), [&] { return target.real.execute(options); });
+  if (refusal) {
+    compare("execute", report, refusal);
+  } else {
+    compare_run("execute", report, *target.model.loaded, options);
+    target.model.restore();
+    target.model.retire(Retirement::kCompleted);
+  }
   compare_memory();
+}
+
+void CheckedDevice::restore(std::size_t slot, std::optional<std::uint64_t> poison_seed) {
+  CheckedSlot& target = slots_[slot];
+  const Prediction refusal = predict_restore(target);
+  const Result<Attempt> attempt =
+      watched(target, refusal.has_value(), [&] { return target.real.restore(poison_seed); });
+  if (compare("restore", attempt, refusal)) {
+    require(*attempt == target.model.restore(), "an attempt does not have the next number");
+  }
+  compare_memory();
+}
+
+void CheckedDevice::run(std::size_t slot, Attempt attempt, const RunOptions& options) {
+  CheckedSlot& target = slots_[slot];
+  const Prediction refusal =
+      predict_options(options) ? predict_options(options) : target.model.predict_run(attempt);
+  const Result<RunReport> report =
+      watched(target, refusal.has_value(), [&] { return target.real.run(attempt, options); });
+  if (refusal) {
+    compare("refused run", report, refusal);
+  } else {
+    target.model.run(compare_run("run", report, *target.model.loaded, options));
+  }
+  compare_memory();
+}
+
+void CheckedDevice::retire(std::size_t slot, Attempt attempt, Retirement outcome) {
+  CheckedSlot& target = slots_[slot];
+  const Prediction refusal = target.model.predict_retire(attempt, outcome);
+  const Status retired =
+      watched(target, refusal.has_value(), [&] { return target.real.retire(attempt, outcome); });
+  constexpr std::array kNames{"retire as completed", "retire as failed", "retire as fatal"};
+  if (compare(kNames[std::to_underlying(outcome)], retired, refusal)) target.model.retire(outcome);
+  compare_memory();
+}
+
+void CheckedDevice::poison_slot(std::size_t slot) {
+  slots_[slot].real.poison();
+  slots_[slot].model.registry.state = RegistryState::kPoisoned;
+  slots_[slot].model.holds_device = false;
+  compare_memory();
+}
+
+void CheckedDevice::overwrite_registry(std::size_t slot, const Registry& registry, bool announced) {
+  auto& [real, model] = slots_[slot];
+  certain(device_.memory().copy_in(real.registry_region().base, bytes_of(registry)));
+  if (announced) device_.memory().invalidate_aicpu_cache(real.registry_region());
+  model.registry = registry;
+  model.registry_is_stale = !announced && !arch().aicpu_sees_dma;
+  compare("check registry", real.check_registry(), model.predict_registry());
+}
+
+void CheckedDevice::rewrite(std::size_t slot, Region SlotIdentity::* region) {
+  props::Bytes bytes;
+  append_contents(bytes, device_, seal_of(slot).*region);
+  certain(device_.memory().copy_in((seal_of(slot).*region).base, bytes));
+  slots_[slot].model.contents_are_stale = !arch().aicpu_sees_dma;
 }
 
 }  // namespace lockstep::fuzz

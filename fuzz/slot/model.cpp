@@ -17,7 +17,52 @@ bool share_a_byte(Region left, Region right) {
          std::min(start_of(left) + left.bytes, start_of(right) + right.bytes);
 }
 
+Prediction in_state_if(bool holds) { return holds ? Prediction() : ErrorCode::kInvalidState; }
+
 }  // namespace
+
+Prediction SlotModel::predict_registry() const {
+  if (registry_is_stale) return ErrorCode::kDeviceFault;
+  return in_state_if(std::memcmp(&registry.seal, &sealed, sizeof(Seal)) == 0 &&
+                     registry.state == RegistryState::kReady &&
+                     std::to_underlying(registry.attempt_state) < 4);
+}
+
+Prediction SlotModel::predict_idle() const {
+  if (const Prediction refusal = predict_registry()) return refusal;
+  return in_state_if(registry.attempt_state == AttemptState::kIdle && !holds_device);
+}
+
+Prediction SlotModel::predict_run(Attempt attempt) const {
+  if (const Prediction refusal = predict_registry()) return refusal;
+  return in_state_if(attempt == registry.attempt && holds_device &&
+                     registry.attempt_state == AttemptState::kRestored);
+}
+
+Prediction SlotModel::predict_retire(Attempt attempt, Retirement outcome) const {
+  if (const Prediction refusal = predict_registry()) return refusal;
+  return in_state_if(attempt == registry.attempt &&
+                     (outcome == Retirement::kCompleted
+                          ? registry.attempt_state == AttemptState::kSucceeded
+                          : registry.attempt_state != AttemptState::kIdle));
+}
+
+Attempt SlotModel::restore() {
+  holds_device = true;
+  registry.attempt_state = AttemptState::kRestored;
+  return registry.attempt = Attempt{std::to_underlying(registry.attempt) + 1};
+}
+
+void SlotModel::run(bool succeeded) {
+  holds_device = false;
+  registry.attempt_state = succeeded ? AttemptState::kSucceeded : AttemptState::kFailed;
+}
+
+void SlotModel::retire(Retirement outcome) {
+  holds_device = false;
+  registry.attempt_state = AttemptState::kIdle;
+  if (outcome == Retirement::kFatalFailure) registry.state = RegistryState::kPoisoned;
+}
 
 void MemoryModel::add(DeviceAddress base, std::span<const std::byte> bytes) {
   allocations_[std::to_underlying(base)].assign(bytes.begin(), bytes.end());
@@ -57,19 +102,24 @@ Prediction MemoryModel::predict_tensors(const Launch& launch) {
 
 Prediction MemoryModel::predict_load(const Launch& launch, const SlotCapacity& needed,
                                      const SlotModel& slot) {
-  if (std::memcmp(&launch.claim, &slot.seal, sizeof(SlotIdentity)) != 0) {
+  if (const Prediction refusal = slot.predict_idle()) return refusal;
+  if (std::memcmp(&launch.claim, &slot.sealed.slot, sizeof(SlotIdentity)) != 0) {
     return ErrorCode::kInvalidPacket;
   }
   for (std::size_t index = 0; index < kSlotSizes.size(); ++index) {
-    if (needed.*kSlotSizes[index] > (slot.seal.*kSlotRegions[index]).bytes) {
+    if (needed.*kSlotSizes[index] > (slot.sealed.slot.*kSlotRegions[index]).bytes) {
       return ErrorCode::kOutOfMemory;
     }
   }
   return predict_tensors(launch);
 }
 
-Prediction MemoryModel::predict_execute(const SlotModel& slot) {
-  return slot.loaded ? predict_tensors(*slot.loaded) : ErrorCode::kInvalidState;
+Prediction MemoryModel::predict_restore(const SlotModel& slot, bool device_is_held) {
+  if (const Prediction refusal = slot.predict_idle()) return refusal;
+  if (!slot.loaded || device_is_held || slot.registry.attempt == Attempt{~std::uint64_t{0}}) {
+    return ErrorCode::kInvalidState;
+  }
+  return slot.contents_are_stale ? ErrorCode::kDeviceFault : predict_tensors(*slot.loaded);
 }
 
 std::uint64_t MemoryModel::execute(const Launch& launch) {

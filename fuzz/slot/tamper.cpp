@@ -60,4 +60,26 @@ void tamper(Launch& launch, const History& history, Choices& choices) {
   tamper_with_region(region, other, choices);
 }
 
+Registry tampered_registry(const SlotModel& slot, const History& history, Choices& choices) {
+  Registry registry = slot.registry;
+  switch (choices.below(7)) {
+    case 0: return {slot.sealed, RegistryState::kReady, registry.attempt_state, registry.attempt};
+    case 1: registry.state = RegistryState{choices.below(4)}; break;
+    case 2: registry.attempt_state = AttemptState{choices.below(5)}; break;
+    // Near the first, or the last.
+    case 3: registry.attempt = Attempt{some_distance(choices)}; break;
+    case 4: tamper_with_claim(registry.seal.slot, history, choices); break;
+    case 5:
+      tamper_with_region(registry.seal.registry, choices.pick(history.regions), choices);
+      break;
+    default: {
+      const auto bytes = std::as_writable_bytes(std::span(&registry, 1));
+      std::byte& byte = choices.pick(bytes);
+      byte ^= std::byte{1} << choices.below(8);
+    }
+  }
+  if (choices.percent(50)) registry.seal.checksum = registry.seal.expected_checksum();
+  return registry;
+}
+
 }  // namespace lockstep::fuzz

@@ -15,4 +15,9 @@ struct History {
 // for the model to say. `history` must hold a seal and a region.
 void tamper(Launch& launch, const History& history, props::Choices& choices);
 
+// Changes any one field of a slot's registry, with or without repairing the seal's checksum, or
+// undoes the damage to its seal and state. The same holds of `history`.
+[[nodiscard]] Registry tampered_registry(const SlotModel& slot, const History& history,
+                                         props::Choices& choices);
+
 }  // namespace lockstep::fuzz

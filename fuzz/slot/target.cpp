@@ -10,7 +10,7 @@
 namespace lockstep::fuzz {
 namespace {
 
-constexpr std::uint32_t kMostOperations = 24;
+constexpr std::uint32_t kMostOperations = 32;
 
 // One input's sequence of operations. Each acts on the current device and, unless the choices say
 // otherwise, on its newest slot, so that short inputs get as far as running something.
@@ -23,6 +23,7 @@ class Session {
 
   Complaint run() {
     for (std::uint32_t count = 1; count <= kMostOperations && operate(); ++count) {
+      if (complaint_) return complaint_;
       if (device_->complaint()) return fmt::format("operation {} {}", count, *device_->complaint());
     }
     for (auto& [number, device] : devices_) {
@@ -35,13 +36,15 @@ class Session {
  private:
   // False at the end of the input.
   bool operate() {
-    switch (choices_.weighted({1, 24, 40, 6, 24, 8, 5, 12, 6, 2})) {
+    switch (choices_.weighted({1, 32, 36, 6, 96, 8, 5, 10, 5, 6, 6, 6, 2, 2})) {
       case 0: return false;
       case 1: bind_and_load(); break;
       case 2: load_tampered(); break;
       case 3: load_again(); break;
-      case 4: execute(); break;
-      case 5: seal_for(choices_.pick(samples_)); break;
+      case 4:
+        if (device_->slot_count() > 0) use(some_slot());
+        break;
+      case 5: remember(device_->seal(capacity_for(choices_.pick(samples_)))); break;
       case 6:
         if (device_->slot_count() > 0) device_->close(some_slot());
         break;
@@ -49,6 +52,10 @@ class Session {
         if (device_->tensor_count() > 0) device_->free(mostly_newest(device_->tensor_count()));
         break;
       case 8: switch_device(); break;
+      case 9: reserve(); break;
+      case 10: remember(device_->seal_reserved()); break;
+      case 11: device_->fail_after(choices_.below(choices_.percent(50) ? 6 : 2)); break;
+      case 12: seal_for_plan(); break;
       default: device_->close_everything(); break;
     }
     return true;
@@ -69,7 +76,7 @@ class Session {
   }
   std::size_t some_slot() { return mostly_newest(device_->slot_count()); }
 
-  void seal_for(const Sample& sample) {
+  SlotCapacity capacity_for(const Sample& sample) {
     SlotCapacity capacity = device_->needs_of(sample);
     // Exact, larger, or larger but for one region that is a byte short.
     if (const std::size_t fit = choices_.weighted({3, 3, 2}); fit != 0) {
@@ -80,9 +87,38 @@ class Session {
         bytes = size == tight && bytes > 0 ? bytes - 1 : bytes + slack;
       }
     }
-    if (const std::optional<SlotIdentity> seal = device_->seal(capacity)) {
-      history_.seals.push_back(*seal);
-      for (const auto region : kSlotRegions) history_.regions.push_back((*seal).*region);
+    return capacity;
+  }
+
+  void remember(const std::optional<SlotIdentity>& seal) {
+    if (!seal) return;
+    history_.seals.push_back(*seal);
+    for (const auto region : kSlotRegions) history_.regions.push_back((*seal).*region);
+  }
+
+  // Into memory that looks like the registry of a slot in use.
+  void reserve() {
+    const Registry leftovers =
+        device_->slot_count() > 0 ? device_->model_of(some_slot()).registry : Registry{};
+    device_->reserve(capacity_for(choices_.pick(samples_)), leftovers);
+  }
+
+  void seal_for_plan() {
+    std::vector<Requirements> graphs(choices_.below(4));
+    SlotCapacity largest;
+    for (Requirements& graph : graphs) {
+      graph = {.arch = device_->arch().id, .capacity = device_->needs_of(choices_.pick(samples_))};
+      for (const auto size : kSlotSizes)
+        largest.*size = std::max(largest.*size, graph.capacity.*size);
+    }
+    const std::uint32_t mix = graphs.size() > 1 ? choices_.below(4) : 0;
+    if (mix == 2) graphs.back().arch = ArchId{};
+    if (mix == 3) ++graphs.back().packet_version;
+    const Result<Requirements> plan = plan_for(graphs);
+    if (plan.has_value() != (!graphs.empty() && mix < 2) || (plan && plan->capacity != largest)) {
+      complaint_ = "a plan is not the largest of each size, for one chip and version";
+    } else if (plan) {
+      remember(device_->seal(plan->capacity));
     }
   }
 
@@ -115,7 +151,9 @@ class Session {
 
   void bind_and_load() {
     const Sample& sample = choices_.pick(samples_);
-    if (device_->slot_count() == 0 || choices_.percent(50)) seal_for(sample);
+    if (device_->slot_count() == 0 || choices_.percent(50)) {
+      remember(device_->seal(capacity_for(sample)));
+    }
     if (device_->slot_count() == 0) return;
     std::optional<std::vector<Region>> tensors = allocate_for(sample);
     if (!tensors) return;
@@ -144,13 +182,49 @@ class Session {
     device_->load(some_slot(), *latest_, flipped_bit);
   }
 
-  void execute() {
-    if (device_->slot_count() == 0) return;
+  RunOptions some_options() {
     RunOptions options{.seed = choices_.below(4)};
     if (choices_.percent(25)) options.poison = options.seed;
-    if (choices_.percent(25)) options.aicpu_threads = 2;
+    if (choices_.percent(25)) options.aicpu_threads = choices_.percent(20) ? 1 : 2;
     if (choices_.percent(10)) options.kernel_timeout = std::chrono::nanoseconds(1);
-    device_->execute(some_slot(), options);
+    return options;
+  }
+
+  // Mostly the latest; else a stale one, or one that is yet to come.
+  Attempt some_attempt(std::size_t slot) {
+    const std::uint64_t latest = std::to_underlying(device_->model_of(slot).registry.attempt);
+    return Attempt{choices_.percent(20) ? latest + 1 - choices_.below(4) : latest};
+  }
+
+  void use(std::size_t slot) {
+    const SlotModel& model = device_->model_of(slot);
+    std::size_t step = choices_.weighted({6, 6, 6, 30, 20, 10, 1, 2});
+    // The step that is due.
+    if (step == 3)
+      step = std::min<std::size_t>(std::to_underlying(model.registry.attempt_state), 2);
+    switch (step) {
+      case 0: device_->restore(slot, some_options().poison); break;
+      case 1: {
+        const Attempt attempt = some_attempt(slot);
+        device_->run(slot, attempt, some_options());
+        break;
+      }
+      case 2: {
+        const Attempt attempt = some_attempt(slot);
+        device_->retire(slot, attempt, static_cast<Retirement>(choices_.weighted({4, 4, 1})));
+        break;
+      }
+      case 4: device_->execute(slot, some_options()); break;
+      case 5: {
+        const Registry registry = tampered_registry(model, history_, choices_);
+        device_->overwrite_registry(slot, registry, !choices_.percent(15));
+        break;
+      }
+      case 6: device_->poison_slot(slot); break;
+      default:
+        device_->rewrite(slot,
+                         choices_.percent(50) ? &SlotIdentity::definitions : &SlotIdentity::packet);
+    }
   }
 
   std::span<const Sample> samples_;
@@ -159,6 +233,7 @@ class Session {
   std::map<std::uint32_t, CheckedDevice> devices_;
   CheckedDevice* device_ = nullptr;
   History history_;
+  Complaint complaint_;
   // The latest launch as it was bound, before any tampering.
   std::optional<Launch> latest_;
 };

@@ -4,9 +4,10 @@
 
 namespace lockstep::fuzz {
 
-// Takes its input as choices among operations on new devices of each chip: seal, allocate, bind,
-// tamper, load, execute, free and close. Claims that each succeeds or is refused as the model
-// predicts, and leaves the bytes that it predicts. Any thread may call.
+// Takes its input as choices among operations on new devices of each chip: reserve, seal, allocate,
+// bind, tamper, load, restore, run, retire, poison, free and close, with damaged registries and
+// driver failures among them. Claims that each succeeds or is refused as the model predicts, and
+// leaves the bytes that it predicts. Any thread may call.
 class SlotTarget {
  public:
   // Adds the outcomes to `tally`, if there is one.

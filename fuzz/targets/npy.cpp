@@ -1,0 +1,6 @@
+#include "fuzz/npy/target.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  lockstep::fuzz::abort_on(lockstep::fuzz::examine_npy({data, size}));
+  return 0;
+}
