@@ -110,7 +110,8 @@ Complaint check_sound(const SavedArray& array, const std::string& file, Choices&
   }
   const std::uint32_t other = choices.below(kDTypeCount);
   const bool takes_bytes = array.dtype == DType::kU8 && kNumpyTypes[other] == std::string("V1");
-  if (!takes_bytes && kNumpyTypes[other] != std::string(kNumpyTypes[std::size_t(array.dtype)]) &&
+  if (!takes_bytes &&
+      kNumpyTypes[other] != std::string(kNumpyTypes[std::to_underlying(array.dtype)]) &&
       !is_refusal(parse(file, static_cast<DType>(other), array.shape))) {
     return "a file of another dtype is not refused";
   }

@@ -2,8 +2,7 @@
 #include "fuzz/packet/target.h"
 
 // libFuzzer takes these as coverage. Rules that compile to no branch would otherwise look alike.
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): libFuzzer finds it by
-// section.
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
 [[gnu::used, gnu::section("__libfuzzer_extra_counters")]] std::array<std::uint8_t, 1 << 13> rules;
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
