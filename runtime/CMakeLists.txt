@@ -22,6 +22,12 @@ lockstep_test(allocation_test
 lockstep_test(runtime_test SOURCES ${tests} LIBRARIES lockstep::runtime)
 
 if(LOCKSTEP_TESTS)
+  add_executable(first_program examples/first_program.cpp)
+  lockstep_configure(first_program)
+  target_link_libraries(first_program PRIVATE lockstep::runtime)
+  add_test(NAME first_program COMMAND first_program)
+  set_tests_properties(first_program PROPERTIES PASS_REGULAR_EXPRESSION "^3 7 8 12 ")
+
   # The manual's example, which also shows that the C header is plain C.
   add_executable(c_example c/example.c)
   set_target_properties(c_example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)

@@ -23,9 +23,9 @@ std::uint32_t pages_of(std::uint32_t length) { return (length + kPageTokens - 1)
 // and the weights of the whole page.
 void softmax_kernel(const KernelContext& task) {
   const auto scores = task.input<float>(0);
-  const auto maxima = task.output<float>(1);
-  const auto sums = task.output<float>(2);
-  const auto weights = task.output<BFloat16>(3);
+  const auto maxima = task.output<float>(1).readable();
+  const auto sums = task.output<float>(2).readable();
+  const auto weights = task.output<BFloat16>(3).readable();
   const auto scale = task.scalar<float>(0);
   for (std::uint32_t head = 0; head < scores.size(0); ++head) {
     maxima[head] = -INFINITY;
@@ -47,7 +47,7 @@ void update_kernel(const KernelContext& task) {
   const auto first = task.scalar<bool>(0);
   const auto last = task.scalar<bool>(1);
   const auto state = [&](std::size_t arg) {
-    return first ? task.output<float>(arg) : task.inout<float>(arg);
+    return first ? task.output<float>(arg).readable() : task.inout<float>(arg);
   };
   const auto maxima = state(3);
   const auto sums = state(4);

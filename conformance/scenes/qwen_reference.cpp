@@ -11,7 +11,7 @@ namespace {
 // A row for each sequence.
 using Matrix = std::vector<float>;
 
-float rounded(float value) { return widen(BFloat16::from(value)); }
+float rounded(float value) { return BFloat16::from(value).to_float(); }
 
 float inverse_rms(std::span<const float> row) {
   double mean_square = 0;
@@ -69,7 +69,7 @@ class HostLayer {
       for (std::size_t row = 0; row < size_.batch; ++row) {
         const float factor = left[row * depth + k];
         float* sums = &result[row * width];
-        for (std::size_t j = 0; j < width; ++j) sums[j] += factor * widen(terms[j]);
+        for (std::size_t j = 0; j < width; ++j) sums[j] += factor * terms[j].to_float();
       }
     }
     return result;
@@ -126,10 +126,10 @@ class HostLayer {
     // Heads are normalised, so no score is large enough to overflow.
     const auto add_token = [&](const BFloat16* key, const BFloat16* value) {
       double score = 0;
-      for (std::size_t i = 0; i < width_; ++i) score += widen(query[i]) * widen(key[i]);
+      for (std::size_t i = 0; i < width_; ++i) score += query[i].to_float() * key[i].to_float();
       const double weight = std::exp(score / std::sqrt(width_));
       total += weight;
-      for (std::size_t i = 0; i < width_; ++i) sums[i] += weight * widen(value[i]);
+      for (std::size_t i = 0; i < width_; ++i) sums[i] += weight * value[i].to_float();
     };
 
     const std::span keys = own<BFloat16>("keys");
@@ -167,7 +167,7 @@ Expected changes(const std::map<std::size_t, float>& by_position, double toleran
 Outputs compute_on_host(const Setting& setting, const Inputs& inputs) {
   const auto& hidden = std::get<std::vector<BFloat16>>(inputs.at("hidden"));
   Matrix x(hidden.size());
-  std::ranges::transform(hidden, x.begin(), widen);
+  std::ranges::transform(hidden, x.begin(), &BFloat16::to_float);
   std::map<std::size_t, float> keys;
   std::map<std::size_t, float> values;
   for (std::size_t layer = 0; layer < setting.size.layers; ++layer) {

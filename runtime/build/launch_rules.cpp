@@ -102,6 +102,9 @@ Status check_form(const Work& work, const TaskArgs& args, const KernelTable& ker
   if (work.kind != TaskKind::kKernel) return check_coreless_form(work.kind, args);
   if (work.lane_mask == 0)
     return invalid("it names no kernel; submit_dummy takes a task without one");
+  if (args.predicates() > 1)
+    return invalid("it has {} predicates; combine them into one element with a task",
+                   args.predicates());
   if (args.blocks() < 1 || args.blocks() > kMaxBlocks) {
     return invalid("it has {} blocks; use 1 to {}", args.blocks(), kMaxBlocks);
   }

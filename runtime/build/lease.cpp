@@ -23,6 +23,17 @@ Status BuildLease::check_made_for(const RunArgs& args) const {
     return fail(ErrorCode::kInvalidArgument,
                 "the graph was built with other scalars; build it again");
   }
+  const Image image = build_->image.view();
+  for (std::uint32_t index = 0; index < std::min(image.argument_count, size32(args.tensors()));
+       ++index) {
+    const std::string& name = args.tensors()[index].name;
+    if (name == image.text_of(image.buffers[index].name)) continue;
+    return fail(
+        ErrorCode::kInvalidArgument,
+        fmt::format(
+            "tensor {} of the graph is {}, not {}; pass them in the order it was built with", index,
+            image.buffer_name(index), in_quotes(name)));
+  }
   // A wrong number of tensors is refused with the packet.
   const auto [given, built] =
       std::ranges::mismatch(args.tensors(), build_->shapes, {}, &RunTensor::shape);

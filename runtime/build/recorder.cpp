@@ -63,8 +63,8 @@ std::optional<TaskId> Recorder::creator_of(const Tensor& tensor) {
 
 bool Recorder::check_form_and_edges(const Work& work, const TaskArgs& args) {
   if (!accept(check_form(work, args, kernels_, arch_))) return false;
-  if (std::max({image_.tasks.size(), image_.args.size(), image_.scalars.size(),
-                image_.edges.size()}) > kMaxSectionRecords / 2) {
+  if (std::max({image_.tasks.size(), image_.args.size(), image_.scalars.size(), image_.edges.size(),
+                dependencies_.links() / 4}) > kMaxSectionRecords / 2) {
     return refuse(
         invalid("the program is too large: over 2^28 tasks, arguments, scalars or edges"));
   }

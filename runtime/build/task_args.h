@@ -3,6 +3,7 @@
 #include <concepts>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "runtime/base/memory.h"
@@ -124,11 +125,12 @@ class TaskArgs {
     return *this;
   }
   TaskArgs& after(std::optional<TaskId> task) { return task ? after(*task) : *this; }
-  // The task runs only if this holds once its producers are done. The element counts as a read, and
-  // the task's writes do not count as initialising.
+  // At most once. The task runs only if this holds once its producers are done. The element counts
+  // as a read, and the task's writes do not count as initialising.
   TaskArgs& only_if(const Tensor& element, Comparison comparison, TaskScalar constant) {
-    predicate_.reset();
-    if (comparison != Comparison::kAlways) predicate_ = Predicate{element, comparison, constant};
+    if (comparison == Comparison::kAlways) return *this;
+    ++predicates_;
+    predicate_ = Predicate{element, comparison, constant};
     return *this;
   }
   // All blocks get their cores before any starts, so they may meet at a barrier.
@@ -144,6 +146,12 @@ class TaskArgs {
   // For messages. Borrowed until the task is submitted.
   TaskArgs& name(std::string_view text) {
     name_ = text;
+    owned_name_.reset();
+    return *this;
+  }
+  // A temporary string is kept instead.
+  TaskArgs& name(std::same_as<std::string> auto&& text) {
+    owned_name_ = std::forward<decltype(text)>(text);
     return *this;
   }
 
@@ -152,9 +160,10 @@ class TaskArgs {
   [[nodiscard]] std::span<const TaskScalar> scalars() const { return scalars_.values(); }
   [[nodiscard]] std::span<const TaskId> after() const { return after_.values(); }
   [[nodiscard]] const Predicate* predicate() const { return predicate_ ? &*predicate_ : nullptr; }
+  [[nodiscard]] std::uint32_t predicates() const { return predicates_; }
   [[nodiscard]] bool starts_in_sync() const { return sync_start_; }
   [[nodiscard]] std::int64_t blocks() const { return blocks_; }
-  [[nodiscard]] std::string_view name() const { return name_; }
+  [[nodiscard]] std::string_view name() const { return owned_name_ ? *owned_name_ : name_; }
 
  private:
   SmallVector<TensorArg, kMaxTaskTensors> tensors_;
@@ -162,9 +171,11 @@ class TaskArgs {
   SmallVector<TaskScalar, kMaxTaskScalars> scalars_;
   SmallVector<TaskId, 32> after_;
   std::optional<Predicate> predicate_;
+  std::uint32_t predicates_ = 0;
   bool sync_start_ = false;
   std::int64_t blocks_ = 1;
   std::string_view name_;
+  std::optional<std::string> owned_name_;
 };
 
 }  // namespace lockstep

@@ -106,6 +106,14 @@ TEST_F(Ordering, RefusesMisuse) {
                 graph.submit(kernels_.noop, TaskArgs().only_if(x, Comparison::kLess, 0));
               }),
               Fails(kInvalidProgram, "exactly one element"));
+  EXPECT_THAT(
+      refused([&](Orchestration& graph, const Tensor& x) {
+        TaskArgs task;
+        task.name("a name that is gone by the time of submission " + std::to_string(1));
+        task.only_if(x.at({0}), Comparison::kLess, 0).only_if(x.at({1}), Comparison::kLess, 0);
+        graph.submit(kernels_.noop, task);
+      }),
+      Fails(kInvalidProgram, R"(submission 1" (kernel "noop", task_model_test.cpp)"));
   EXPECT_THAT(refused([&](Orchestration& graph, const Tensor& x) {
                 graph.submit(kernels_.noop, TaskArgs().add_tensors(x));
               }),

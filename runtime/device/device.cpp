@@ -13,7 +13,7 @@ Device::Device(const Arch& arch, const DeviceOptions& options)
     : arch_(arch),
       id_(options.id),
       faults_(options.faults),
-      memory_(arch, options.memory_bytes, faults_),
+      memory_(arch, options.memory_bytes, faults_, options.id),
       machine_(std::make_unique<Machine>(arch, Token{static_cast<std::uint32_t>(Token::kLast) -
                                                      options.dispatches_before_token_wrap})) {}
 

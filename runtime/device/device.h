@@ -14,6 +14,7 @@ class Machine;
 class ThreadedExecutor;
 
 struct DeviceOptions {
+  // Devices with different ids have different addresses. A worker given 0 picks an id of its own.
   DeviceId id{};
   std::uint64_t memory_bytes = std::uint64_t{16} << 30;
   // How many dispatches each core takes before its token wraps to zero. It is small so that the

@@ -42,13 +42,17 @@ class Allocation {
   std::byte* data_ = nullptr;
 };
 
-// A device's global memory. Its addresses are its own: they are the same on every host, are never
+// A device's global memory. Its addresses are its own: they follow from its id, are never
 // reused, and reach host memory only through a bounds check. Use it from one thread at a time.
 class DeviceMemory {
  public:
   // `faults` must outlive it.
-  DeviceMemory(const Arch& arch, std::uint64_t capacity, const FaultSource& faults)
-      : arch_(arch), faults_(faults), capacity_(capacity) {}
+  DeviceMemory(const Arch& arch, std::uint64_t capacity, const FaultSource& faults, DeviceId device)
+      : arch_(arch),
+        faults_(faults),
+        capacity_(capacity),
+        next_address_{std::uint64_t{std::to_underlying(device)} % (1U << 22) << 40 |
+                      std::uint64_t{1} << 32} {}
   DeviceMemory(const DeviceMemory&) = delete;
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory() = default;
@@ -96,7 +100,7 @@ class DeviceMemory {
   const FaultSource& faults_;
   std::uint64_t capacity_;
   std::uint64_t in_use_ = 0;
-  DeviceAddress next_address_{std::uint64_t{1} << 32};
+  DeviceAddress next_address_;
   std::map<DeviceAddress, Block> blocks_;
 };
 

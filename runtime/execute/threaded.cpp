@@ -18,8 +18,12 @@ constexpr std::uint64_t kSpinBeforeSleepNs = 50'000;
 // A helper that is not needed looks in at this interval, and after so many quiet looks it sleeps.
 constexpr std::chrono::microseconds kWatchInterval{100};
 constexpr std::uint32_t kQuietWatches = 50;
-// A helper withdraws after this many more short or missing kernels than long ones.
-constexpr std::uint32_t kPatience = 32;
+// A helper gains patience for the time that it spends in kernels, and loses one for each kernel and
+// each look that finds none. At zero it withdraws.
+constexpr std::uint64_t kPatience = 128;
+// The cost of scheduling is in a run's time, so it takes this much per kernel to call a helper
+// back.
+constexpr std::uint64_t kWorthReturningNs = 2 * kWorthSharingNs;
 
 std::uint64_t read_ns(clockid_t clock) {
   timespec time{};
@@ -88,6 +92,8 @@ class ThreadedExecutor::Pool {
   [[nodiscard]] std::uint32_t threads() const { return size32(helpers_) + 1; }
 
   void run() {
+    const std::uint64_t start_ns = helpers_.empty() ? 0 : read_ns(CLOCK_MONOTONIC);
+    const std::uint64_t popped = env_.cores.popped();
     {
       const std::scoped_lock lock(baton_);
       // The coarse clock is several times cheaper, and good enough for a limit of seconds.
@@ -101,6 +107,12 @@ class ThreadedExecutor::Pool {
     for (Turn turn = take_turn(); is_running(turn.epoch); turn = take_turn()) {
       if (!run_cores()) rest(turn, caller_asleep_);
     }
+    if (helpers_.empty()) return;
+    // A watching helper would not notice runs that are shorter than its interval.
+    const std::uint64_t kernels = env_.cores.popped() - popped;
+    const bool slow =
+        kernels > 1 && read_ns(CLOCK_MONOTONIC) - start_ns > (kernels + 4) * kWorthReturningNs;
+    last_run_was_slow_.store(slow, std::memory_order_relaxed);
   }
 
  private:
@@ -220,7 +232,7 @@ class ThreadedExecutor::Pool {
   }
 
   void work_while_useful() {
-    std::uint32_t patience = kPatience;
+    std::uint64_t patience = kPatience;
     while (patience > 0 && !stopping_.load(std::memory_order_relaxed)) {
       const Turn turn = take_turn();
       std::optional<CoreId> core = env_.cores.pop();
@@ -231,14 +243,14 @@ class ThreadedExecutor::Pool {
       for (; core; core = patience > 0 ? env_.cores.pop() : std::nullopt) {
         const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
         run_core(*core, env_.now_ns());
-        const bool was_long = read_ns(CLOCK_MONOTONIC) - start_ns >= kWorthSharingNs;
-        patience = was_long ? std::min(patience + 2, kPatience) : patience - 1;
+        patience = std::min(patience - 1 + (read_ns(CLOCK_MONOTONIC) - start_ns) / kWorthSharingNs,
+                            kPatience);
       }
     }
     take_turn(/*leaving=*/true);
   }
 
-  // Returns when one run has been slow for a whole interval, or there have been none for a while.
+  // Returns when runs are slow, or there have been none for a while.
   void watch() {
     for (std::uint32_t quiet = 0;
          quiet < kQuietWatches && !stopping_.load(std::memory_order_relaxed);) {
@@ -247,6 +259,7 @@ class ThreadedExecutor::Pool {
       const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
       std::this_thread::sleep_for(kWatchInterval);
       if (epoch() != epoch_before) {
+        if (last_run_was_slow_.load(std::memory_order_relaxed)) return;
         quiet = 0;
       } else if (!is_running(epoch_before)) {
         ++quiet;
@@ -263,6 +276,7 @@ class ThreadedExecutor::Pool {
   bool caller_asleep_ = false;
   bool helper_asleep_ = false;
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> last_run_was_slow_ = false;
   std::atomic<std::uint32_t> alarm_ = 0;
   std::atomic<std::uint64_t> epoch_ = 0;
   ThreadedEnv env_;

@@ -17,6 +17,12 @@ template <class T>
 concept SeesElements = requires(T& graph) { graph.get(Tensor()); };
 static_assert(SeesElements<Orchestration> && !SeesElements<GraphBody>);
 static_assert(!ConstructionParameter<const int*> && !ConstructionParameter<std::string_view>);
+struct HidesAPointer {
+  std::uint64_t size;
+  const int* data;
+};
+static_assert(!ConstructionParameter<HidesAPointer> &&
+              !ConstructionParameter<std::reference_wrapper<const int>>);
 
 // y += x + k, through a temporary.
 void step(GraphBody& graph, Builtins kernels) {
@@ -112,6 +118,8 @@ TEST_P(Graphs, ALeaseOutlastsLaterBuildsAndRunsAnywhere) {
     EXPECT_THAT(worker->run(args, build, options_), Completes(1));
   EXPECT_THAT(y_, ElementsAre(33, 36, 39, 42));
   EXPECT_TRUE(std::ranges::equal(build.serialize().bytes(), before.bytes()));
+  EXPECT_THAT(worker_.run(RunArgs().in("y", y_).inout("x", x_).scalar(10), build),
+              Fails(kInvalidArgument, R"(is "x", not "y")"));
   EXPECT_THAT(worker_.run(RunArgs().in("x", x_).inout("y", y_).scalar(11), build),
               Fails(kInvalidArgument, "other scalars"));
 }

@@ -30,12 +30,39 @@ struct GraphIdentity {
   std::span<const std::byte> parameters;
 };
 
-// A value that may shape a graph: a number, an enum such as KernelId, or a struct of integers and
-// enums with no padding. What a pointer points to would not be in the key.
+namespace detail {
+
 template <class T>
-concept ConstructionParameter = std::is_same_v<T, float> || std::is_same_v<T, double> ||
-                                (std::has_unique_object_representations_v<T> &&
-                                 !std::is_pointer_v<T> && !requires(T value) { value.data(); });
+concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+struct AnyNumber {
+  template <Number T>
+  operator T() const;  // NOLINT(google-explicit-constructor): it stands for a member's value.
+};
+struct Anything {
+  template <class T>
+  operator T() const;  // NOLINT(google-explicit-constructor): likewise.
+};
+
+// Initialises members with numbers for as long as that works, and then no member may be left.
+template <class T, class... Numbers>
+consteval bool has_only_numbers() {
+  if constexpr (requires { T{Numbers()..., AnyNumber()}; })
+    return has_only_numbers<T, Numbers..., AnyNumber>();
+  else
+    return !requires { T{Numbers()..., Anything()}; };
+}
+
+}  // namespace detail
+
+// A value that may shape a graph: a number, an enum such as KernelId, or a plain struct of integers
+// and enums with no padding. What a pointer or reference leads to would not be in the key.
+template <class T>
+concept ConstructionParameter =
+    std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    (std::has_unique_object_representations_v<T> &&
+     (detail::Number<T> || (std::is_aggregate_v<T> && std::is_default_constructible_v<T> &&
+                            detail::has_only_numbers<T>())));
 
 template <ConstructionParameter... Parameters>
 auto parameter_bytes(const Parameters&... parameters) {

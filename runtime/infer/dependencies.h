@@ -31,6 +31,9 @@ class Dependencies {
   std::uint32_t append(const TaskRecord& task, std::span<const ArgRecord> accesses,
                        const LooseAccesses& loose, std::span<const std::uint32_t> named);
 
+  // Entries of its lists, which 32 bits index.
+  [[nodiscard]] std::size_t links() const { return links_.size(); }
+
   // Whether a task now making this access would have to wait. It may append joins.
   [[nodiscard]] bool would_wait(const ArgRecord& access);
 

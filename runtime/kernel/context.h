@@ -89,6 +89,37 @@ class View {
   const LayoutRecord* record_;
 };
 
+// A tensor that the kernel only writes. Its elements hold garbage, so reading one does not compile:
+// a kernel that updates a tensor takes it as inout, which the runtime then checks is initialised.
+template <class T>
+class Output : private View<T> {
+ public:
+  class Element {
+   public:
+    explicit Element(T& element) : element_(element) {}
+    void operator=(T value) const { element_ = value; }
+
+   private:
+    T& element_;
+  };
+
+  explicit Output(View<T> view) : View<T>(view) {}
+
+  Element operator[](std::size_t position) const { return Element(readable()[position]); }
+  template <std::integral... Indices>
+  Element operator()(Indices... indices) const {
+    return Element(readable()(indices...));
+  }
+  // For a kernel that needs a pointer, or reads back what it has itself written.
+  [[nodiscard]] const View<T>& readable() const& { return *this; }
+  [[nodiscard]] View<T> readable() && { return *this; }
+
+  using View<T>::is_contiguous;
+  using View<T>::layout;
+  using View<T>::size;
+  using View<T>::stride;
+};
+
 // A tensor that other tasks may be adding to at the same time.
 template <class T>
 class Reduction {
@@ -175,8 +206,8 @@ class KernelContext {
     return typed<const T>(arg, Access::kRead);
   }
   template <class T>
-  [[nodiscard]] View<T> output(std::size_t arg) const {
-    return typed<T>(arg, Access::kWrite);
+  [[nodiscard]] Output<T> output(std::size_t arg) const {
+    return Output(typed<T>(arg, Access::kWrite));
   }
   template <class T>
   [[nodiscard]] View<T> inout(std::size_t arg) const {

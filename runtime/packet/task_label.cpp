@@ -30,8 +30,9 @@ TaskLabel TaskLabels::at(std::uint32_t number) const {
 
 std::string describe_work(TaskKind kind, std::span<const std::string_view> names) {
   std::string joined;
-  for (const std::string_view name : names) {
-    if (!name.empty()) joined += (joined.empty() ? " " : "+") + in_quotes(name);
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (name->empty() || std::find(names.begin(), name, *name) != name) continue;
+    joined += (joined.empty() ? " " : "+") + in_quotes(*name);
   }
   if (kind == TaskKind::kGraph) return "graph" + joined;
   if (kind == TaskKind::kDummy) return "dummy";

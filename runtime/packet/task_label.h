@@ -59,7 +59,8 @@ enum class Level : std::uint8_t { kTask, kNode };
                                         const TaskLabels* labels = nullptr,
                                         Level level = Level::kTask, std::string_view graph = {});
 
-// `kernel "mm"+"add"`, for names that are not empty; `graph "step"`; `dummy`; and so on.
+// `kernel "mm"+"add"`, for the distinct names that are not empty; `graph "step"`; `dummy`; and so
+// on.
 [[nodiscard]] std::string describe_work(TaskKind kind, std::span<const std::string_view> names);
 
 }  // namespace lockstep

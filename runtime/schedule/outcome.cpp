@@ -123,8 +123,10 @@ class StallReport {
     }
     for (const auto& wait : machine_.resolver().deferred().counter_waits()) {
       if (wait.task != task) continue;
-      return fmt::format("waits for a counter to reach {}, and it stays at {}", wait.expected,
-                         *wait.counter);
+      return fmt::format(
+          "waits for a counter to reach {}, and it stays at {}; whatever raises it must not wait "
+          "for this task",
+          wait.expected, *wait.counter);
     }
     return "is ready, and waits for cores";
   }

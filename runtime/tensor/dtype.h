@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -82,7 +83,8 @@ struct Half {
 struct BFloat16 {
   std::uint16_t bits;
   [[nodiscard]] static BFloat16 from(float value);
-  [[nodiscard]] float to_float() const;
+  // Inline, so that loops over it vectorise.
+  [[nodiscard]] float to_float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 
 template <class T>

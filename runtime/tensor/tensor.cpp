@@ -96,7 +96,8 @@ Status Tensor::status() const {
       return invalid(fmt::format("shape {} has no dimension {}", from, fault_dim_));
     case Fault::kBadStep: return invalid(fmt::format("a step must be positive, not {}", first));
     case Fault::kBadBox:
-      return invalid(fmt::format("a box in shape {} needs {} sizes and offsets", from, rank()));
+      return invalid(
+          fmt::format("a box in shape {} needs {} sizes and offsets, none negative", from, rank()));
     case Fault::kBadPermutation:
       return invalid(fmt::format("a permutation must name each dimension of {} once", from));
     case Fault::kReshapeOfStrided:

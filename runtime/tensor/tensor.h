@@ -69,6 +69,7 @@ class Tensor {
   [[nodiscard]] std::uint32_t size(std::uint32_t dim) const {
     return dim < kMaxRank ? layout_.sizes[dim] : 0;
   }
+  // The rest are the builder's. In a graph body they describe the recording, not the call.
   [[nodiscard]] std::uint32_t offset() const { return offset_; }
   [[nodiscard]] BufferId buffer() const { return buffer_; }
   [[nodiscard]] BuildId build() const { return build_; }

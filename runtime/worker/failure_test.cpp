@@ -18,7 +18,8 @@ class Saboteur {
   Saboteur(Failing what, std::ptrdiff_t nth) : what_(what), nth_(nth) {}
 
   [[nodiscard]] DeviceOptions device_options() {
-    return {.faults = [this](DriverCall) { return calls_left_ > 0 && --calls_left_ == 0; }};
+    return {.id = DeviceId{1},
+            .faults = [this](DriverCall) { return calls_left_ > 0 && --calls_left_ == 0; }};
   }
 
   template <class Operation>

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "runtime/base/random.h"
 #include "runtime/base/scope_exit.h"
 #include "runtime/build/builder.h"
 #include "runtime/device/slot.h"
@@ -11,7 +12,7 @@ namespace lockstep {
 
 class Worker::State {
  public:
-  State(const Arch& arch, const DeviceOptions& options) : device(arch, options) {}
+  State(const Arch& arch, const DeviceOptions& options) : device(arch, with_own_id(options)) {}
 
   // Refuses a call from inside an orchestration or a kernel of this same worker.
   template <class Call>
@@ -65,6 +66,13 @@ class Worker::State {
   // Lets the Definitions of several programs stay on the device side by side.
   static constexpr std::uint64_t kDefinitionRoom = std::uint64_t{4} << 20;
 
+  // So that one worker's DeviceTensor is not taken for another's.
+  [[nodiscard]] DeviceOptions with_own_id(DeviceOptions options) const {
+    if (options.id == DeviceId{})
+      options.id = DeviceId{Random(std::bit_cast<std::uintptr_t>(this)).below(kNoIndex)};
+    return options;
+  }
+
   // Runs `packet_`.
   Result<RunReport> launch(const RunArgs& args, const HostBuild* build, const RunOptions& options) {
     Result<CheckedPacket> checked = CheckedPacket::check(packet_, device.kernels());
@@ -75,6 +83,11 @@ class Worker::State {
       slot_.reset();
       staging_.release();
       prepared = prepare(args, *checked, options, 0);
+      if (const std::uint64_t heap = checked->view().image.heap_bytes; !prepared && heap != 0) {
+        prepared.error().message +=
+            ". The temporaries take " + std::to_string(heap) +
+            " bytes, since only graph calls share theirs; use one again, or make it in a graph";
+      }
     }
     LOCKSTEP_TRY(prepared);
     LOCKSTEP_TRY(packet_.bind(slot_->identity(), staging_.regions()));
@@ -128,8 +141,10 @@ Worker& Worker::operator=(Worker&& other) noexcept = default;
 Worker::~Worker() = default;
 
 Result<KernelId> Worker::register_kernel(std::string name, CoreType core, KernelFunction function) {
-  return kernels().add({std::move(name), core, std::move(function), std::nullopt});
+  return register_kernel({std::move(name), core, std::move(function)});
 }
+
+Result<KernelId> Worker::register_kernel(KernelSpec spec) { return kernels().add(std::move(spec)); }
 
 KernelTable& Worker::kernels() { return state_->device.kernels(); }
 Device& Worker::device() { return state_->device; }

@@ -23,7 +23,9 @@ class Worker {
 
   [[nodiscard]] Result<KernelId> register_kernel(std::string name, CoreType core,
                                                  KernelFunction function);
-  // For kernels with signatures, and for register_builtins().
+  // For a kernel with a signature, or one that waits for peers.
+  [[nodiscard]] Result<KernelId> register_kernel(KernelSpec spec);
+  // For register_builtins().
   [[nodiscard]] KernelTable& kernels();
   // For kernel mode.
   [[nodiscard]] Device& device();

@@ -10,6 +10,21 @@ namespace {
 
 using enum ErrorCode;
 
+template <class T>
+concept Accumulates = requires(T view) { view[0] += 1; } || requires(T view) {
+  view[0] = view[1];
+} || requires(T view, float value) { value = view(0); };
+static_assert(Accumulates<View<float>> && !Accumulates<Output<float>>,
+              "an output cannot be read by mistake");
+
+TEST(Worker, RefusesAnotherWorkersDeviceMemory) {
+  std::array<Worker, 2> workers;
+  const DeviceAddress first = workers[0].malloc(4).value();
+  ASSERT_THAT(workers[1].malloc(4), Succeeds());
+  EXPECT_THAT(workers[1].copy_to(first, std::array<std::byte, 4>{}),
+              Fails(ErrorCode::kInvalidArgument, "not inside one allocation"));
+}
+
 TEST(Worker, RunsTheFirstExample) {
   Worker worker;
   const KernelId add =
@@ -83,7 +98,8 @@ TEST_P(Defaults, RunAFanInOfFiveThousandInferredOrNamed) {
   std::int32_t named_sum = 0;
   const KernelId produce = kernel("produce", [&](const KernelContext& task) {
     const auto index = task.scalar<std::int32_t>(0);
-    parts[index] = task.output<std::int32_t>(0)[0] = index + 1;
+    parts[index] = index + 1;
+    task.output<std::int32_t>(0)[0] = index + 1;
   });
   const KernelId sum_tensor = kernel("sum_tensor", [&](const KernelContext& task) {
     const auto all = task.input<std::int32_t>(0);
@@ -150,7 +166,7 @@ TEST_P(Kernels, SeeTheirViewsAndScalars) {
     seen = {x[1],
             x(1, 2),
             task.input<float>(2)[5],
-            task.output<float>(2)[0],
+            task.output<float>(2).readable()[0],
             task.scalar<float>(0),
             task.scalar<float>(1)};
   });

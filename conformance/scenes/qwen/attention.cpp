@@ -34,7 +34,7 @@ class Attention {
     for (std::uint32_t token = 0; token < length(sequence); ++token) {
       const BFloat16* key = cached(keys_, sequence, token, head);
       float dot = 0;
-      for (std::uint32_t i = 0; i < width_; ++i) dot += widen(query[i]) * widen(key[i]);
+      for (std::uint32_t i = 0; i < width_; ++i) dot += query[i].to_float() * key[i].to_float();
       scores[token] = dot / std::sqrt(static_cast<float>(width_));
     }
   }
@@ -48,7 +48,7 @@ class Attention {
       const float weight = std::exp(scores[token] - highest);
       const BFloat16* value = cached(values_, sequence, token, head);
       total += weight;
-      for (float& sum : sums) sum += weight * widen(*value++);
+      for (float& sum : sums) sum += weight * (value++)->to_float();
     }
     std::ranges::transform(sums, &result_(sequence, head * width_),
                            [&](float sum) { return BFloat16::from(sum / total); });
@@ -109,9 +109,9 @@ class Attention {
   View<const std::uint32_t> plan_ = task_.input<std::uint32_t>(11);
   View<BFloat16> keys_ = task_.inout<BFloat16>(12);
   View<BFloat16> values_ = task_.inout<BFloat16>(13);
-  View<BFloat16> queries_ = task_.output<BFloat16>(14);
-  View<float> scores_ = task_.output<float>(15);
-  View<BFloat16> result_ = task_.output<BFloat16>(16);
+  View<BFloat16> queries_ = task_.output<BFloat16>(14).readable();
+  View<float> scores_ = task_.output<float>(15).readable();
+  View<BFloat16> result_ = task_.output<BFloat16>(16).readable();
   std::uint32_t page_tokens_ = keys_.size(1);
   std::uint32_t width_ = keys_.size(3);
 };

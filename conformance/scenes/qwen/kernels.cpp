@@ -23,7 +23,7 @@ void convert(const KernelContext& task) {
   const bool widens = task.call().view(0).layout.dtype == DType::kBf16;
   for (std::size_t i = 0; i < task.call().view(0).elements; ++i) {
     if (widens) {
-      task.output<float>(1)[i] = widen(task.input<BFloat16>(0)[i]);
+      task.output<float>(1)[i] = task.input<BFloat16>(0)[i].to_float();
     } else {
       task.output<BFloat16>(1)[i] = BFloat16::from(task.input<float>(0)[i]);
     }
@@ -36,7 +36,7 @@ void nothing(const KernelContext& /*task*/) {}
 void zero(const KernelContext& task) {
   for (std::size_t arg = 0; arg < task.call().args.size(); ++arg) {
     const auto sums = task.output<float>(arg);
-    std::fill_n(sums.data(), sums.size(), 0.0F);
+    std::fill_n(sums.readable().data(), sums.size(), 0.0F);
   }
 }
 
@@ -71,10 +71,11 @@ void product(const KernelContext& task) {
   std::vector<float> weights(width);
   for (std::size_t k = first_k; k < first_k + depth; ++k) {
     const BFloat16* stored = &right(k, first_column);
-    std::transform(stored, stored + width, weights.begin(), widen);
+    std::transform(stored, stored + width, weights.begin(),
+                   [](BFloat16 weight) { return weight.to_float(); });
     float* sum = partial.data();
     for (std::uint32_t row = 0; row < left.size(0); ++row) {
-      const float factor = widen(left(row, k));
+      const float factor = left(row, k).to_float();
       for (const float weight : weights) *sum++ += factor * weight;
     }
   }
@@ -88,7 +89,7 @@ void residual(const KernelContext& task) {
   const auto stream = task.input<float>(0);
   const auto branch = task.input<float>(1);
   const auto gain = task.input<float>(2);
-  const auto sum = task.output<float>(3);
+  const auto sum = task.output<float>(3).readable();
   const auto gained = task.output<BFloat16>(4);
   for_each_own(task, sum, [&](std::uint32_t row, std::uint32_t column) {
     sum(row, column) = stream(row, column) + branch(row, column);
@@ -112,7 +113,7 @@ void activation(const KernelContext& task) {
   const auto up = task.input<float>(1);
   const auto scale = task.input<float>(2);
   const auto result = task.output<BFloat16>(3);
-  for_each_own(task, result, [&](std::uint32_t row, std::uint32_t column) {
+  for_each_own(task, result.readable(), [&](std::uint32_t row, std::uint32_t column) {
     const float g = gate(row, column) * scale[row];
     result(row, column) = BFloat16::from(g / (1 + std::exp(-g)) * up(row, column) * scale[row]);
   });

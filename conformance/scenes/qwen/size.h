@@ -1,7 +1,6 @@
 // Qwen3-14B's proportions. Every width is a multiple of one tile, so all sizes give the same tasks.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include "runtime/tensor/dtype.h"
@@ -35,8 +34,5 @@ struct Size {
 
 inline constexpr Size kFullSize{
     .layers = 3, .batch = 16, .tile = 1024, .page_tokens = 128, .max_length = 5500};
-
-// Unlike BFloat16::to_float(), this is inline, so loops over weights vectorise.
-inline float widen(BFloat16 value) { return std::bit_cast<float>(std::uint32_t{value.bits} << 16); }
 
 }  // namespace lockstep::conformance::qwen
