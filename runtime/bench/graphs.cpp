@@ -46,6 +46,8 @@ class DecodeBuild : public Timed {
   }
 
   void run() override {
+    // The last build's storage goes back first, so that this one is warm.
+    build_.reset();
     build_ = or_throw(builder_.build(
         args_, [this](Orchestration& graph) { submit_decode(graph, kernels_, size_, way_.form); }));
   }
@@ -55,8 +57,8 @@ class DecodeBuild : public Timed {
     const std::uint32_t records = way_.keeps_definitions ? 0 : std::min(calls, 1U);
     const std::uint32_t tasks = qwen::kTasksAroundLayers + qwen::kAllocationTasks + calls +
                                 (size_.layers - calls) * qwen::kLayerTasks;
-    return build_->records == records && build_->hits == calls - records &&
-           build_->labels.size() == tasks;
+    return (*build_)->records == records && (*build_)->hits == calls - records &&
+           (*build_)->labels.size() == tasks;
   }
 
  private:
@@ -67,7 +69,7 @@ class DecodeBuild : public Timed {
   qwen::Kernels kernels_ = qwen::register_kernels(
       [this](KernelSpec spec) { return or_throw(table_.add(std::move(spec))); });
   Builder builder_{*architectures().front(), table_};
-  const HostBuild* build_ = nullptr;
+  std::optional<BuildLease> build_;
 };
 
 }  // namespace

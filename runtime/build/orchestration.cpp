@@ -38,7 +38,7 @@ Scope::~Scope() { recorder_.buffers().close_scope(id_); }
 Tensor Submitter::allocate(const NewTensor& request) {
   if (failed()) return {};
   Result<Tensor> tensor = recorder_.buffers().add_temporary(request);
-  if (!tensor) refuse(std::move(tensor).error());
+  if (!tensor) refuse(tensor.error());
   return tensor.value_or(Tensor());
 }
 
