@@ -53,7 +53,7 @@ Result<Reply> bench_command(const Arguments& arguments, const props::Program& pr
   LOCKSTEP_TRY(replay_ns);
 
   // A replay copies nothing back, so the tensors are still those of the last timed run.
-  const props::Verdict expected = interpret(program);
+  const props::Verdict expected = interpret(program, *arguments.arch);
   const bool verified = expected || expected.error().error.code != ErrorCode::kOutOfMemory;
   if (verified) {
     if (const props::Complaint wrong =

@@ -84,6 +84,10 @@ TEST_F(PacketCommands, PipesWork) {
   EXPECT_EQ(shell("cat a5 | ./lockstep inspect /dev/stdin").out, lockstep("inspect a5").out);
 }
 
+TEST_F(PacketCommands, PackGivesTheOrchestrationItsElements) {
+  EXPECT_EQ(succeed("pack examples/host-elements.json -o packet").at("tasks"), 2);
+}
+
 TEST_F(PacketCommands, AFailedPackKeepsTheOldFile) {
   write("packet", "old");
   expect_failure("pack examples/tiled-bgemm-declared-out.json -o packet", 1, "uninitialized-read");

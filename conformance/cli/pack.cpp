@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "conformance/cli/host_memory.h"
 #include "conformance/cli/subcommands.h"
 #include "props/program/file.h"
 #include "props/run/host_tensors.h"
@@ -15,7 +16,14 @@ Result<Reply> pack_command(const Arguments& arguments, const props::Program& pro
   LOCKSTEP_TRY(register_builtins(kernels));
   props::LoweredProgram lowered(program, kernels);
   Builder builder(*arguments.arch, kernels);
-  const Result<BuildLease> build = builder.build(declarations_of(program), lowered.orchestration());
+  // Most programs need no contents, and so pack even if their tensors would not fit on this host.
+  std::optional<props::HostTensors> tensors;
+  if (reads_an_element(program)) {
+    LOCKSTEP_TRY(check_host_memory(program));
+    tensors.emplace(program);
+  }
+  const Result<BuildLease> build =
+      builder.build(tensors ? tensors->args() : declarations_of(program), lowered.orchestration());
   LOCKSTEP_TRY(build);
   Packet packet;
   packet.serialize((*build)->image.view());

@@ -38,6 +38,11 @@ std::string report_text(const GateReport& report) {
                         tried.kind == CaseKind::kFile ? in_quotes(tried.name) : tried.name,
                         tried.mismatch ? tried.mismatch->report : tried.agreement + "\n");
   }
+  for (std::size_t row = 0; row < report.excused.size(); ++row) {
+    if (report.excused[row] == 0) continue;
+    text += fmt::format("allowed difference {} (programs: {})\n",
+                        props::allowed_differences()[row].name, report.excused[row]);
+  }
   return text + fmt::format("{} (scenes: {}, programs: {}, schedules: {})\n",
                             report.mismatches() == 0 ? "In parity" : "Not in parity", report.scenes,
                             report.programs, report.schedules);
@@ -55,11 +60,16 @@ std::string report_json(const GateReport& report, const std::optional<Failure>& 
                              .text("report", tried.mismatch->report)
                              .str());
   }
+  JsonObject excused;
+  for (std::size_t row = 0; row < report.excused.size(); ++row) {
+    excused.number(props::allowed_differences()[row].name, report.excused[row]);
+  }
   return verdict_json(failure)
       .number("scenes", report.scenes)
       .number("programs", report.programs)
       .number("refused", report.refused)
       .number("schedules", report.schedules)
+      .json("allowed_differences", excused.str())
       .json("mismatches", json_list(mismatches))
       .line();
 }

@@ -28,6 +28,16 @@ TEST_F(ParityCommand, ARefusalOnAllSidesIsParity) {
   EXPECT_THAT(lockstep(words).out, HasSubstr("all sides refuse it alike: uninitialized-read"));
 }
 
+TEST_F(ParityCommand, ItSaysWhichAllowedDifferencesItUsed) {
+  write("query.json", R"({"version": 1,
+      "tensors": [{"name": "n", "dtype": "i32", "shape": [1], "direction": "out"}],
+      "tasks": [{"set": "n", "value": {"query": "clusters"}}]})");
+  const std::string words = "parity examples/vector.json query.json";
+  EXPECT_EQ(succeed(words).at("allowed_differences"),
+            Json({{"wide-sync-start", 0}, {"core-count-query", 1}}));
+  EXPECT_THAT(lockstep(words).out, HasSubstr("allowed difference core-count-query (programs: 1)"));
+}
+
 // The interpreter has no timeout, so this one makes every valid program a mismatch.
 TEST_F(ParityCommand, AMismatchIsShrunkSavedAndReplayed) {
   const Finished first = lockstep(

@@ -86,6 +86,7 @@ class Gate {
   GateReport finish() {
     report_.programs = rig_.programs_tried();
     report_.schedules += rig_.schedules_tried();
+    report_.excused.assign(rig_.excuses_used().begin(), rig_.excuses_used().end());
     return std::move(report_);
   }
 
@@ -167,7 +168,11 @@ Result<GateReport> run_gate(std::span<const Scene> scenes, std::span<const Named
                   fmt::format("{} is too large to compare: {}", in_quotes(file.name),
                               completed.error().message));
     }
-    agreements.push_back(agreement_on(completed));
+    const std::optional<std::size_t> row = props::find_allowed_difference(file.program);
+    agreements.push_back(
+        row ? fmt::format("each chip matches the interpreter, and {} lets them differ",
+                          props::allowed_differences()[*row].name)
+            : agreement_on(completed));
   }
   Gate gate(options);
   gate.try_scenes(scenes);

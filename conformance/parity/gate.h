@@ -64,6 +64,8 @@ struct GateReport {
   std::uint64_t refused = 0;
   // Executions; a refusal has none.
   std::uint64_t schedules = 0;
+  // For each of props::allowed_differences(), the programs on which it excused a difference.
+  std::vector<std::uint64_t> excused;
   // The generated programs that are in parity share one case.
   std::vector<GateCase> cases;
   bool stopped_early = false;

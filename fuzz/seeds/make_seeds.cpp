@@ -51,7 +51,7 @@ class SeedWriter {
   // Whether the program is small, and its packet runs to its end within the target's limits.
   bool suits(const props::Program& program) {
     const Result<Packet> packet = packet_of(program, kernels_);
-    if (!packet || props::kernel_tasks(program).size() < 2) return false;
+    if (!packet || props::tasks_of(program).size() < 2) return false;
     const std::span<const std::byte> bytes = packet->bytes();
     if (std::max(bytes.size(), props::program_text(program).size()) > kMostSeedBytes) return false;
     abort_on(target_.examine({records_at<const std::uint8_t>(bytes.data()), bytes.size()}));

@@ -2,6 +2,7 @@
 
 #include "fuzz/support/devices.h"
 #include "props/program/reader.h"
+#include "props/program/walk.h"
 #include "props/run/host_tensors.h"
 
 namespace lockstep::fuzz {
@@ -35,7 +36,8 @@ constexpr std::array kPrograms{
 
 // The first program with this kernel in place of its own, submitted as a graph call.
 Sample graph_sample(Sample sample, const char* kernel, const KernelTable& kernels) {
-  props::kernel_tasks(sample.program).front()->kernel_on(props::Lane::kAiv0) = kernel;
+  props::steps_of<props::KernelTask>(sample.program).front()->kernel_on(props::Lane::kAiv0) =
+      kernel;
   const auto body = [](GraphBody& graph, KernelId id) {
     graph.submit(
         id, TaskArgs().add_input(graph.tensor(0), graph.tensor(1)).add_output(graph.tensor(2)));

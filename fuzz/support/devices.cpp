@@ -27,7 +27,7 @@ Result<Packet> packet_of(const RunArgs& args, const Orchestrate& orchestrate,
 
 Result<Packet> packet_of(const props::Program& program, const KernelTable& kernels) {
   props::LoweredProgram lowered(program, kernels);
-  return packet_of(props::declarations_of(program), lowered.orchestration(), kernels);
+  return packet_of(props::HostTensors(program).args(), lowered.orchestration(), kernels);
 }
 
 void append_contents(props::Bytes& bytes, Device& device, Region region) {

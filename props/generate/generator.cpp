@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "props/generate/calls.h"
+#include "props/generate/cooperation.h"
 #include "props/generate/draft.h"
+#include "props/generate/looseness.h"
+#include "props/generate/operands.h"
 #include "props/generate/patterns.h"
 #include "props/generate/tasks.h"
 #include "props/generate/views.h"
@@ -11,13 +15,14 @@ namespace lockstep::props {
 namespace {
 
 constexpr std::size_t kDeepestScope = 4;
+constexpr std::size_t kDeepestDraft = 3;
 
 std::size_t some_task_count(Choices& choices) {
   switch (choices.weighted({15, 66, 17, 2})) {
     case 0: return choices.between(0, 5);
-    case 1: return choices.between(6, 26);
-    case 2: return choices.between(27, 60);
-    default: return choices.between(61, 300);
+    case 1: return choices.between(6, 34);
+    case 2: return choices.between(35, 80);
+    default: return choices.between(81, 300);
   }
 }
 
@@ -42,6 +47,39 @@ void declare_first_tensors(Draft& draft) {
 
 void add_tasks_until(Draft& draft, std::size_t goal);
 
+// It suits arguments of any one shape, and often of any one dtype.
+void draft_elementwise_graph(Draft& graph) {
+  Choices& choices = graph.choices();
+  graph.turn_off(Feature::kTransposes);
+  graph.turn_off(Feature::kMatmuls);
+  const DType dtype = graph.some_dtype();
+  const Shape shape = some_shape(graph);
+  std::vector<TensorIndex> params(choices.between(2, 4));
+  for (TensorIndex& param : params) param = graph.declare(dtype, shape, Direction::kInOut);
+  for (std::uint32_t tasks = choices.between(2, 5); tasks > 0; --tasks) {
+    add_writer(graph, graph.resolve({choices.pick(params)}));
+  }
+}
+
+Contract some_graph(Draft& caller) {
+  Choices& choices = caller.choices();
+  const std::vector<Contract>& known = caller.library().contracts;
+  if (!known.empty() && choices.percent(40)) {
+    // Nesting large graphs would multiply their sizes.
+    if (const Contract& old = choices.pick(known); old.tasks <= 16) return old;
+  }
+  Draft graph = caller.start_graph();
+  if (choices.percent(30)) {
+    draft_elementwise_graph(graph);
+  } else {
+    const std::size_t goal = choices.percent(6) ? choices.between(12, 24) : choices.between(0, 8);
+    if (goal > 0 || choices.percent(50)) declare_first_tensors(graph);
+    if (graph.sometimes(Feature::kTemps, goal > 0 ? 70 : 0)) add_staging_temp(graph);
+    add_tasks_until(graph, goal);
+  }
+  return std::move(graph).finish_graph();
+}
+
 void add_scope(Draft& draft, std::size_t goal) {
   Choices& choices = draft.choices();
   draft.open_scope();
@@ -64,13 +102,21 @@ void add_tasks_until(Draft& draft, std::size_t goal) {
   for (std::size_t turn = draft.task_count(); turn < goal && draft.task_count() < goal; ++turn) {
     const std::size_t room = goal - draft.task_count();
     switch (draft.choices().weighted({
-        140,
+        draft.call_depth() == 0 ? 140U : 50U,  // A graph has few turns to spend on the rest.
         draft.weight(Feature::kTilings, room >= 4 ? 12 : 0),
         draft.weight(Feature::kInterleavings, 10),
         draft.weight(Feature::kRepeatedViews, 6),
         draft.weight(Feature::kFans, room >= 12 ? 8 : 0),
-        draft.weight(Feature::kStamps, 7),
-        draft.weight(Feature::kScopes, draft.scope_depth() < kDeepestScope ? 16 : 0),
+        draft.weight(Feature::kStamps, 13),
+        draft.weight(Feature::kScopes, draft.scope_depth() < kDeepestScope ? 20 : 0),
+        draft.weight(Feature::kGraphs, draft.call_depth() < kDeepestDraft ? 26 : 0),
+        draft.weight(Feature::kReductions, 6),
+        draft.weight(Feature::kAwaits, 7),
+        draft.weight(Feature::kSyncStart, room >= 3 ? 6 : 0),
+        draft.weight(Feature::kLooseness, 6),
+        draft.weight(Feature::kDummies, 14),
+        draft.weight(Feature::kPredicates, 5),
+        draft.weight(Feature::kElements, 9),
     })) {
       case 0: add_some_task(draft); break;
       case 1: add_tiling(draft); break;
@@ -78,17 +124,26 @@ void add_tasks_until(Draft& draft, std::size_t goal) {
       case 3: add_repeats(draft); break;
       case 4: add_fan(draft); break;
       case 5: add_wide_stamp(draft); break;
-      default: add_scope(draft, goal); break;
+      case 6: add_scope(draft, goal); break;
+      case 7: add_calls(draft, some_graph(draft)); break;
+      case 8: add_reductions(draft); break;
+      case 9: add_counter(draft); break;
+      case 10: add_rival_groups(draft); break;
+      case 11: add_loose_stamps(draft); break;
+      case 12: add_dummy(draft); break;
+      case 13: add_guarded_fill(draft); break;
+      default: add_element_writes(draft); break;
     }
   }
 }
 
-std::vector<Range> unwritten_ranges(const std::vector<std::uint8_t>& written) {
+std::vector<Range> unwritten_ranges(const std::vector<History>& history) {
+  const auto is_written = [](History past) { return past.initialised; };
   std::vector<Range> ranges;
-  for (auto start = std::ranges::find(written, 0); start != written.end();) {
-    const auto stop = std::find(start, written.end(), 1);
-    ranges.push_back({start - written.begin(), stop - written.begin()});
-    start = std::find(stop, written.end(), 0);
+  for (auto start = std::ranges::find_if_not(history, is_written); start != history.end();) {
+    const auto stop = std::find_if(start, history.end(), is_written);
+    ranges.push_back({start - history.begin(), stop - history.begin()});
+    start = std::find_if_not(stop, history.end(), is_written);
   }
   return ranges;
 }
@@ -99,7 +154,7 @@ void complete_outputs(Draft& draft) {
   const std::vector<TensorIndex> tensors = draft.live_tensors();
   for (const TensorIndex index : tensors) {
     if (draft.tensor(index).direction != Direction::kOut) continue;
-    const std::vector<Range> gaps = unwritten_ranges(draft.written(index));
+    const std::vector<Range> gaps = unwritten_ranges(draft.history(index));
     if (gaps.size() > kMostGaps) {
       draft.stage(index);
       continue;
@@ -114,14 +169,18 @@ Program valid_program(Choices& choices) {
   const std::size_t goal = some_task_count(choices);
   Draft draft(choices);
   if (goal > 0 || choices.percent(50)) declare_first_tensors(draft);
-  if (choices.percent(2)) {
+  if (choices.percent(3)) {
     if (choices.percent(50)) add_tasks_until(draft, goal / 2);
     add_crowd(draft);
     add_tasks_until(draft, draft.task_count() + goal / 2);
   }
   add_tasks_until(draft, goal);
   complete_outputs(draft);
-  return std::move(draft).finish();
+  const bool loose = draft.has(Feature::kLooseness);
+  Program program = std::move(draft).finish();
+  if (loose) loosen(program, choices);
+  order_loose_tasks(program);
+  return program;
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace lockstep::props {
 
 enum class Mistakes : std::uint8_t {
-  kNone,       // Valid by construction.
+  kNone,       // Valid on every chip and free of races, by construction.
   kOne,        // Valid but for one planted mistake.
   kSometimes,  // About a quarter have one.
 };
@@ -25,8 +25,8 @@ struct Generated {
   std::optional<PlantedMistake> mistake;
 };
 
-// The same choices give the same program on every machine. It has about 30 tasks on average, and at
-// most several hundred.
+// The same choices give the same program on every machine. It has about 40 tasks and graph nodes on
+// average, and at most several hundred.
 [[nodiscard]] Generated generate_case(Choices& choices, GeneratorOptions options = {});
 
 [[nodiscard]] inline Program generate_program(Choices& choices, GeneratorOptions options = {}) {

@@ -26,20 +26,31 @@ enum class MistakeKind : std::uint8_t {
   kMisfit,
   kMalformedTask,
   kWrongTensors,  // Often several faults in one task, which tests the order of verdicts.
+  kAliasedCall,
+  kMisfitCallScalar,  // In a call whose Definition was recorded with a good one.
+  kMalformedCall,
+  kEndlessCall,  // Recursion, or calls nested too deep.
+  kWidePredicate,
+  kTooWideGroup,
+  kFalseInitialiser,  // A predicated or dummy task is taken to initialise.
+  kScopeInManual,
+  kLateElementAccess,
+  kBadElementAccess,
+  kUnsatisfiedAwait,
   kUnknownKernel,
 };
-inline constexpr std::uint8_t kMistakeKindCount = 15;
+inline constexpr std::uint8_t kMistakeKindCount = 26;
 
 // For example "inout-as-out".
 [[nodiscard]] std::string_view mistake_name(MistakeKind kind);
 
 struct PlantedMistake {
   MistakeKind kind;
-  // Empty for kDroppedInitialiser and kWrongTensors, which may even leave the program valid.
+  // On the default chip. Empty for the kinds that may give any code, or leave the program valid.
   std::optional<ErrorCode> expected;
 };
 
-// `program` must be valid and generated; it stays well formed.
+// `program` must be valid and generated; it stays well formed and free of races.
 PlantedMistake plant_mistake(Program& program, Choices& choices);
 
 }  // namespace lockstep::props

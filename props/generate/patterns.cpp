@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "props/generate/operands.h"
+#include "props/generate/submission.h"
 #include "props/generate/tasks.h"
 #include "props/generate/views.h"
 
@@ -79,7 +81,7 @@ void add_tiling(Draft& draft) {
 void add_interleaving(Draft& draft) {
   Choices& choices = draft.choices();
   const TensorIndex tensor = some_writable_tensor(draft);
-  const auto size = static_cast<std::uint32_t>(draft.written(tensor).size());
+  const auto size = static_cast<std::uint32_t>(draft.history(tensor).size());
   std::uint32_t step = choices.between(2, 7);
   for (std::uint32_t tasks = choices.between(2, 4); tasks > 0; --tasks) {
     if (choices.percent(50)) step = choices.between(2, 7);
@@ -120,6 +122,42 @@ void add_fan(Draft& draft) {
     add_tile_readers(draft, tiles);
   }
   if (choices.percent(60)) add_writer(draft, whole);
+}
+
+void add_staging_temp(Draft& draft) {
+  const Argument model = draft.resolve(some_view(draft, some_writable_tensor(draft)));
+  const Argument temp = draft.resolve(
+      {draft.declare(draft.dtype_of(model), model.selection.shape, Direction::kTemp)});
+  if (draft.can_read(model)) {
+    add_transfer(draft, model, temp);
+  } else {
+    add_writer(draft, temp);
+  }
+  add_transfer(draft, temp, model);
+}
+
+void add_dummy(Draft& draft) {
+  Choices& choices = draft.choices();
+  DummyTask task;
+  for (std::uint32_t tags = choices.below(3); tags > 0; --tags) {
+    const auto tensor = some_tensor(draft, [](TensorIndex /*index*/) { return true; });
+    if (tensor) task.args.push_back(some_view(draft, *tensor));
+  }
+  task.inputs = static_cast<std::uint32_t>(task.args.size());
+  for (std::uint32_t tags = choices.below(3); tags > 0; --tags) {
+    task.args.push_back(some_view(draft, some_writable_tensor(draft)));
+  }
+  if (!task.args.empty() && draft.sometimes(Feature::kLooseness, 20))
+    task.no_dep = {choices.below(task.args.size())};
+  draft.submit(std::move(task), nullptr);
+}
+
+void add_guarded_fill(Draft& draft) {
+  const Argument target = draft.resolve(some_view(draft, some_writable_tensor(draft)));
+  KernelTask task =
+      kernel_task(Kernel::kFill, {target.view}, {some_operand(draft, draft.dtype_of(target))});
+  task.predicate = some_predicate(draft);
+  submit_kernel(draft, std::move(task), nullptr);
 }
 
 void add_crowd(Draft& draft) {

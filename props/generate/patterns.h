@@ -17,6 +17,15 @@ void add_repeats(Draft& draft);
 // More than 16 tile accesses of a new buffer, before or after accesses to all of it.
 void add_fan(Draft& draft);
 
+// Carries a view into a new temp and out again, so that the temp's contents show in the result.
+void add_staging_temp(Draft& draft);
+
+// A dummy task with up to four tags.
+void add_dummy(Draft& draft);
+
+// A predicated fill, perhaps of elements that nothing has initialised.
+void add_guarded_fill(Draft& draft);
+
 // More than 150 tasks that share no byte.
 void add_crowd(Draft& draft);
 

@@ -10,8 +10,8 @@
 namespace lockstep::props {
 
 // The programs that are one step simpler than a given one, boldest first, each built on demand.
-// They are well formed but need not be valid, and every chain of such steps ends. For RapidCheck,
-// map rc::seq::range(0, size()) through at().
+// They are well formed but need not be valid or free of races, and every chain of such steps ends.
+// For RapidCheck, map rc::seq::range(0, size()) through at().
 class SimplerPrograms {
  public:
   explicit SimplerPrograms(Program program);

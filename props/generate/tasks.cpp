@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "arch/arch.h"
+#include "props/generate/operands.h"
+#include "props/generate/submission.h"
 #include "props/generate/views.h"
 #include "props/program/signature.h"
 
@@ -10,37 +13,6 @@ namespace {
 
 constexpr int kAttempts = 3;
 
-// Each side of the cluster, vector-core and core counts of the chips, and of a 64-bit mask.
-constexpr std::array kEdgeWidths{23U, 24U, 25U, 32U, 33U, 35U, 36U,  37U,  47U, 48U,
-                                 49U, 64U, 65U, 71U, 72U, 73U, 107U, 108U, 109U};
-
-std::uint32_t some_wide_count(Choices& choices) {
-  return choices.percent(50) ? choices.between(36, 160) : choices.pick(kEdgeWidths);
-}
-
-template <class Suits>
-std::optional<TensorIndex> some_tensor(const Draft& draft, Suits suits) {
-  const std::vector<TensorIndex>& live = draft.live_tensors();
-  if (live.empty()) return std::nullopt;
-  const bool allow_large = draft.choices().percent(10);
-  // Favouring the first few makes tasks collide however many tensors there are.
-  const std::size_t reach =
-      draft.choices().percent(50) ? live.size() : std::min(live.size(), std::size_t{3});
-  const std::size_t first = draft.choices().below(reach);
-  for (std::size_t offset = 0; offset < live.size(); ++offset) {
-    const TensorIndex index = live[(first + offset) % live.size()];
-    if ((allow_large || draft.written(index).size() <= kSmallTensorElements) && suits(index)) {
-      return index;
-    }
-  }
-  return std::nullopt;
-}
-
-bool overlap(const Argument& first, const Argument& second) {
-  return first.view.tensor == second.view.tensor &&
-         share_an_element(first.selection, second.selection);
-}
-
 // Looks among the live tensors for a view that can be used beside `other` in one task.
 std::optional<Argument> find_partner(const Draft& draft, const Argument& other, const Shape& shape,
                                      Access access) {
@@ -48,7 +20,7 @@ std::optional<Argument> find_partner(const Draft& draft, const Argument& other, 
   const std::uint64_t count = element_count(shape);
   const auto suits = [&](TensorIndex index) {
     return draft.tensor(index).dtype == dtype && (reads(access) || draft.can_write(index)) &&
-           draft.written(index).size() >= (index == other.view.tensor ? 2 * count : count);
+           draft.history(index).size() >= (index == other.view.tensor ? 2 * count : count);
   };
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::optional<View> view;
@@ -77,19 +49,14 @@ View some_source(Draft& draft, const Argument& target, const Shape& shape, bool 
 
 template <class... Views>
 void submit(Draft& draft, Kernel kernel, const Argument& target, Views&&... views) {
-  const Signature& signature = signature_of(kernel);
-  Lane lane = default_lane(signature.name);
-  if (lane == Lane::kAiv0 && draft.sometimes(Feature::kSecondLane, 15)) lane = Lane::kAiv1;
-  KernelTask task;
-  task.kernel_on(lane) = signature.name;
+  KernelTask task = kernel_task(kernel);
   task.args.reserve(sizeof...(views));
   (task.args.push_back(std::forward<Views>(views)), ...);
-  if (signature.scalar_count > 0) task.scalars.push_back(draft.some_scalar(draft.dtype_of(target)));
-  if (draft.sometimes(Feature::kBlocks, 15)) {
-    Choices& choices = draft.choices();
-    task.blocks = choices.percent(20) ? some_wide_count(choices) : choices.between(2, 8);
+  if (signature_of(kernel).scalar_count > 0) {
+    task.scalars.push_back(some_operand(draft, draft.dtype_of(target)));
   }
-  draft.submit(std::move(task), target);
+  spread(draft, task);
+  submit_writer(draft, std::move(task), target);
 }
 
 void add_matmul(Draft& draft, const Argument& target) {
@@ -101,14 +68,14 @@ void add_matmul(Draft& draft, const Argument& target) {
   submit(draft, Kernel::kMatmul, target, std::move(left), std::move(right), target.view);
 }
 
-// Stamps on a random set of the lanes up to `last`, and says which is the highest.
-Lane choose_lanes(Choices& choices, KernelTask& task, Lane last) {
+// Puts the kernel on a random set of the lanes up to `last`, and says which is the highest.
+Lane choose_lanes(Choices& choices, KernelTask& task, Kernel kernel, Lane last) {
   const std::uint32_t all = (2U << std::to_underlying(last)) - 1;
   const std::uint32_t mask = choices.percent(25) ? all : choices.between(1, all);
   Lane highest = Lane::kAic;
   for (const Lane lane : kLanes) {
     if (((mask >> std::to_underlying(lane)) & 1) == 0) continue;
-    task.kernel_on(lane) = signature_of(Kernel::kStamp).name;
+    task.kernel_on(lane) = signature_of(kernel).name;
     highest = lane;
   }
   return highest;
@@ -116,8 +83,8 @@ Lane choose_lanes(Choices& choices, KernelTask& task, Lane last) {
 
 void submit_stamp(Draft& draft, KernelTask task, std::uint32_t base, const Argument& target) {
   task.args.push_back(target.view);
-  task.scalars.emplace_back(std::int64_t{base});
-  draft.submit(std::move(task), target);
+  task.scalars.emplace_back(Scalar(std::int64_t{base}));
+  submit_writer(draft, std::move(task), target);
 }
 
 }  // namespace
@@ -151,6 +118,12 @@ void add_writer(Draft& draft, const Argument& target) {
       when(updates, 10),
       when(computes && shape.size() == 2, draft.weight(Feature::kMatmuls, 9)),
       when(updates && shape.size() == 1 && shape[0] > 0, draft.weight(Feature::kStamps, 6)),
+      // Only add_reductions knows enough about floats to keep their sums exact.
+      when(updates && kind_of(draft.dtype_of(target)) != NumberKind::kFloat,
+           draft.weight(Feature::kReductions, 4)),
+      draft.weight(Feature::kAsyncCopies, 2),
+      0,
+      when(shape.size() == 1 && draft.can_read(target), draft.weight(Feature::kRolls, 4)),
   }));
   const auto source = [&] { return some_source(draft, target, shape, /*in_place_allowed=*/true); };
   switch (kernel) {
@@ -165,7 +138,25 @@ void add_writer(Draft& draft, const Argument& target) {
     case Kernel::kAccumulate: return submit(draft, kernel, target, target.view, source());
     case Kernel::kMatmul: return add_matmul(draft, target);
     case Kernel::kStamp: return add_stamp(draft, target);
+    case Kernel::kReduceAdd: return add_reduction(draft, target);
+    case Kernel::kCopyAsync:
+      return submit(draft, kernel, target,
+                    some_source(draft, target, shape, /*in_place_allowed=*/false), target.view);
+    case Kernel::kRoll: return add_roll(draft, target);
+    case Kernel::kAwait: break;
   }
+}
+
+void add_reduction(Draft& draft, const Argument& target) {
+  submit(draft, Kernel::kReduceAdd, target, target.view,
+         some_source(draft, target, target.selection.shape, /*in_place_allowed=*/false));
+}
+
+void add_roll(Draft& draft, const Argument& target) {
+  KernelTask task{{.args = {target.view}}};
+  choose_lanes(draft.choices(), task, Kernel::kRoll, Lane::kAiv1);
+  if (draft.sometimes(Feature::kSyncStart, 75)) start_together(draft, task);
+  submit_writer(draft, std::move(task), target);
 }
 
 void add_lone_writer(Draft& draft, const Argument& target) {
@@ -201,20 +192,24 @@ void add_stamp(Draft& draft, const Argument& target) {
   Choices& choices = draft.choices();
   const std::uint32_t last_slot = (target.selection.shape[0] - 1) / 16;
   KernelTask task;
-  const Lane highest = choose_lanes(choices, task, kLanes[std::min(last_slot, 2U)]);
+  const Lane highest = choose_lanes(choices, task, Kernel::kStamp, kLanes[std::min(last_slot, 2U)]);
   const std::uint32_t room = last_slot - std::to_underlying(highest);
   const std::uint32_t extra_blocks = choices.between(0, room / 3);
-  task.blocks = 1 + extra_blocks;
+  task.blocks = std::int64_t{1 + extra_blocks};
   submit_stamp(draft, std::move(task), choices.between(0, room - 3 * extra_blocks), target);
 }
 
 void add_wide_stamp(Draft& draft) {
   Choices& choices = draft.choices();
   KernelTask task;
-  const Lane highest = choose_lanes(choices, task, Lane::kAiv1);
-  task.blocks = choices.percent(20) ? choices.between(2, 12) : some_wide_count(choices);
+  const Lane highest = choose_lanes(choices, task, Kernel::kStamp, Lane::kAiv1);
+  task.blocks =
+      std::int64_t{choices.percent(20) ? choices.between(2, 12) : some_wide_count(choices)};
+  if (draft.sometimes(Feature::kSyncStart, 20)) start_together(draft, task);
+  if (draft.sometimes(Feature::kQueries, 40)) task.blocks = places_for(task);
   const std::uint32_t base = choices.below(4);
-  const auto least = static_cast<std::uint32_t>(stamp_position(base, task.blocks - 1, highest) + 1);
+  const auto least = static_cast<std::uint32_t>(
+      stamp_position(base, block_count(task.blocks, kMaxClusters) - 1, highest) + 1);
 
   std::optional<View> view;
   for (const TensorIndex index : draft.live_tensors()) {

@@ -16,7 +16,13 @@ void add_some_task(Draft& draft);
 // Any kernel that can write `target`, with any sources.
 void add_writer(Draft& draft, const Argument& target);
 
-// A writer that touches nothing else, and keeps what `target` held if it can.
+// A reduce_add into `target`, which is readable and of an integer dtype.
+void add_reduction(Draft& draft, const Argument& target);
+
+// A roll of `target`, which is readable and of rank 1.
+void add_roll(Draft& draft, const Argument& target);
+
+// A writer with no other argument, and keeps what `target` held if it can.
 void add_lone_writer(Draft& draft, const Argument& target);
 
 // Carries `source`, which must be readable, into some other view.

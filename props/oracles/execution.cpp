@@ -7,6 +7,7 @@
 #include <bitset>
 #include <tuple>
 
+#include "props/oracles/definitions.h"
 #include "runtime/packet/task_label.h"
 
 namespace lockstep::props {
@@ -14,7 +15,18 @@ namespace {
 
 constexpr std::uint32_t kCoresPerCluster = 3;
 
+// An event, and when its core ended the one before.
+struct Run : BlockEvent {
+  std::uint64_t core_free_ns;
+};
+
 std::uint32_t core_of(const BlockEvent& event) { return std::to_underlying(event.core); }
+
+std::size_t count_cores(std::span<const Run> runs) {
+  std::bitset<std::size_t{kMaxClusters} * kCoresPerCluster> used;
+  for (const Run& run : runs) used.set(core_of(run));
+  return used.count();
+}
 
 Complaint check_cores_are_exclusive(const Trace& trace) {
   const auto clash = std::ranges::adjacent_find(trace, [](const auto& first, const auto& second) {
@@ -25,8 +37,7 @@ Complaint check_cores_are_exclusive(const Trace& trace) {
 }
 
 // `events` are one task's, by block and lane.
-Complaint check_placement(const TaskRecord& task, std::span<const BlockEvent> events,
-                          const Arch& arch) {
+Complaint check_placement(const TaskRecord& task, std::span<const Run> events, const Arch& arch) {
   const std::uint32_t lanes = std::popcount(task.lane_mask());
   if (events.size() != std::uint64_t{task.blocks} * lanes) {
     return fmt::format("ran {} kernels for {} blocks of {} lanes", events.size(), task.blocks,
@@ -52,16 +63,14 @@ Complaint check_placement(const TaskRecord& task, std::span<const BlockEvent> ev
   return std::nullopt;
 }
 
-Complaint check_spread(const TaskRecord& task, std::span<const BlockEvent> events,
-                       const Arch& arch) {
+Complaint check_spread(const TaskRecord& task, std::span<const Run> events, const Arch& arch) {
   const std::uint32_t lanes = std::popcount(task.lane_mask());
   const bool takes_any_vector_core = lanes == 1 && task.lane_mask() != 1;
   const std::uint32_t places = arch.clusters * (takes_any_vector_core ? 2 : 1);
-  std::bitset<std::size_t{kMaxClusters} * kCoresPerCluster> used;
-  for (const BlockEvent& event : events) used.set(core_of(event));
+  const std::size_t used = count_cores(events);
   const std::size_t wanted = std::size_t{std::min(task.blocks, places)} * lanes;
-  if (used.count() == wanted) return std::nullopt;
-  return fmt::format("had the device to itself, and used {} cores, not {}", used.count(), wanted);
+  if (used == wanted) return std::nullopt;
+  return fmt::format("had the device to itself, and used {} cores, not {}", used, wanted);
 }
 
 // Per record, whether every other one is its ancestor or descendant.
@@ -89,40 +98,91 @@ std::vector<bool> find_solitary(const Image& image) {
   return solitary;
 }
 
+Complaint check_group(std::span<const Run> runs) {
+  if (count_cores(runs) != runs.size()) return "is a sync_start group, and used a core twice";
+  if (std::ranges::min(runs, {}, &Run::start_ns).start_ns >=
+      std::ranges::max(runs, {}, &Run::core_free_ns).core_free_ns) {
+    return std::nullopt;
+  }
+  return "is a sync_start group, and started before all of its cores were free";
+}
+
+// Follows the image's tasks, and those of each call, in the trace's numbering.
+class Audit {
+ public:
+  Audit(const Image& image, const Trace& trace, const Arch& arch)
+      : definitions_(image), arch_(arch) {
+    runs_.reserve(trace.size());
+    for (const BlockEvent& event : trace) {
+      const bool follows = !runs_.empty() && runs_.back().core == event.core;
+      runs_.push_back({event, follows ? runs_.back().end_ns : 0});
+    }
+    std::ranges::sort(runs_, {},
+                      [](const Run& run) { return std::tuple(run.task, run.block, run.lane); });
+  }
+
+  // `time_ns` comes in as when the frame may start, and leaves as when it has ended. `alone` says
+  // that it has the device and a lone scheduler to itself.
+  Complaint check_frame(const Image& image, Level level, bool alone, std::uint64_t& time_ns) {
+    const std::uint32_t first = std::exchange(numbered_, numbered_ + size32(image.tasks));
+    const std::vector<bool> solitary = alone ? find_solitary(image) : std::vector<bool>();
+    std::vector<std::uint64_t> ended_ns(image.tasks.size(), time_ns);
+    for (std::uint32_t index = 0; index < image.tasks.size(); ++index) {
+      const TaskRecord& task = image.tasks[index];
+      std::uint64_t& end_ns = ended_ns[index];
+      for (const std::uint32_t producer : image.producers_of(task)) {
+        end_ns = std::max(end_ns, ended_ns[producer]);
+      }
+      const bool is_alone = alone && solitary[index];
+      const std::span<const Run> runs =
+          std::ranges::equal_range(runs_, first + index, {}, &Run::task);
+      Complaint complaint = check_task(task, runs, is_alone, end_ns);
+      if (const Image* callee = definitions_.callee_of(image, task);
+          callee != nullptr && !complaint) {
+        complaint = check_frame(*callee, Level::kNode, is_alone, end_ns);
+      }
+      if (complaint)
+        return fmt::format("{} {}", describe_task(image, index, {}, level), *complaint);
+      time_ns = std::max(time_ns, end_ns);
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool has_strays() const { return !runs_.empty() && runs_.back().task >= numbered_; }
+
+ private:
+  Complaint check_task(const TaskRecord& task, std::span<const Run> runs, bool alone,
+                       std::uint64_t& time_ns) const {
+    if (runs.empty() && (task.lane_mask() == 0 || task.predicate != Comparison::kAlways)) {
+      return std::nullopt;
+    }
+    const std::uint64_t ready_ns = time_ns;
+    for (const Run& run : runs) {
+      time_ns = std::max(time_ns, run.end_ns);
+      if (run.start_ns < ready_ns) return "started before its producers had ended";
+    }
+    Complaint complaint = check_placement(task, runs, arch_);
+    if (!complaint && task.sync_start != 0 && task.blocks > 1) complaint = check_group(runs);
+    if (!complaint && alone) complaint = check_spread(task, runs, arch_);
+    return complaint;
+  }
+
+  Definitions definitions_;
+  const Arch& arch_;
+  std::vector<Run> runs_;  // By task, block and lane.
+  std::uint32_t numbered_ = 0;
+};
+
 }  // namespace
 
 Complaint check_execution(const Image& image, const Trace& trace, const RunSetup& setup) {
   if (Complaint complaint = check_cores_are_exclusive(trace)) return complaint;
-  Trace by_task = trace;
-  std::ranges::sort(by_task, {}, [](const BlockEvent& event) {
-    return std::tuple(event.task, event.block, event.lane);
-  });
+  Audit audit(image, trace, *setup.arch);
+  std::uint64_t time_ns = 0;
   const bool lone_scheduler = setup.options.aicpu_threads == 2;
-  const std::vector<bool> solitary = lone_scheduler ? find_solitary(image) : std::vector<bool>();
-  std::vector<std::uint64_t> ended_ns(image.tasks.size());
-  auto next = by_task.begin();
-  for (std::uint32_t index = 0; index < image.tasks.size(); ++index) {
-    const TaskRecord& task = image.tasks[index];
-    const auto first = next;
-    while (next != by_task.end() && next->task == index) ++next;
-    const std::span<const BlockEvent> events(first, next);
-
-    std::uint64_t ready_ns = 0;
-    for (const std::uint32_t producer : image.producers_of(task)) {
-      ready_ns = std::max(ready_ns, ended_ns[producer]);
-    }
-    ended_ns[index] = ready_ns;
-    Complaint complaint = check_placement(task, events, *setup.arch);
-    for (const BlockEvent& event : events) {
-      ended_ns[index] = std::max(ended_ns[index], event.end_ns);
-      if (event.start_ns < ready_ns) complaint = "started before its producers had ended";
-    }
-    if (!complaint && lone_scheduler && solitary[index]) {
-      complaint = check_spread(task, events, *setup.arch);
-    }
-    if (complaint) return fmt::format("{} {}", describe_task(image, index, {}), *complaint);
-  }
-  return std::nullopt;
+  Complaint complaint = audit.check_frame(image, Level::kTask, lone_scheduler, time_ns);
+  if (!complaint && audit.has_strays()) return "a kernel ran for a task that does not exist";
+  return complaint;
 }
 
 }  // namespace lockstep::props

@@ -30,8 +30,10 @@ std::string shell_word(std::string_view text) {
 Finding shrink_finding(Rig& rig, Finding finding) {
   finding.program = shrink(std::move(finding.program), [&](const Program& candidate) {
     std::optional<Mismatch> mismatch = rig.examine(candidate, finding.seed, finding.mismatch.claim);
-    if (mismatch) finding.mismatch = *mismatch;
-    return mismatch.has_value();
+    // Dropping an edge or a task can make a race, which breaks claims for a reason of its own.
+    if (!mismatch || mismatch->claim != finding.mismatch.claim) return false;
+    finding.mismatch = *mismatch;
+    return true;
   });
   return finding;
 }

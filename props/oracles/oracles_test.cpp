@@ -2,15 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "arch/a2a3/a2a3.h"
-#include "props/oracles/execution.h"
 #include "props/oracles/finding.h"
-#include "props/oracles/order.h"
-#include "props/oracles/results.h"
-#include "props/program/test_support.h"
-#include "props/run/host_tensors.h"
-#include "props/run/lowered_program.h"
-#include "runtime/build/host_build.h"
+#include "props/oracles/test_support.h"
 
 namespace lockstep::props {
 namespace {
@@ -18,38 +11,16 @@ namespace {
 using testing::HasSubstr;
 using testing::Optional;
 
-class Oracles : public testing::Test {
+// Tasks 0 and 1 are independent, 2 follows both, and the wide MIX task 3 follows 2.
+class Oracles : public SoundRun {
  protected:
-  // Tasks 0 and 1 are independent, 2 follows both, and the wide MIX task 3 follows 2.
-  Program program_ =
-      parsed(program_json(tensor_json("x", "f32", "[2000]", "inout", R"("fill": 1)"),
-                          task_json("fill", R"("x[0]")", R"("scalars": [2])") + ',' +
-                              task_json("fill", R"("x[1]")", R"("scalars": [3])") + ',' +
-                              task_json("add", R"("x[0]", "x[1]", "x[2]")") + ',' +
-                              task_json(R"({"aic": "stamp", "aiv1": "stamp"})", R"("x")",
-                                        R"("scalars": [1], "blocks": 24)")));
-  RunSetup setup_{&kA2a3, {.seed = 1, .aicpu_threads = 2, .trace = true}};
-  OwnedImage image_;
-  Trace trace_;
-  Outcome outcome_;
+  Oracles()
+      : SoundRun(joined({task_json("fill", R"("x[0]")", R"("scalars": [2])"),
+                         task_json("fill", R"("x[1]")", R"("scalars": [3])"),
+                         task_json("add", R"("x[0]", "x[1]", "x[2]")"),
+                         task_json(R"({"aic": "stamp", "aiv1": "stamp"})", R"("x")",
+                                   R"("scalars": [1], "blocks": 24)")})) {}
 
-  void SetUp() override {
-    Worker worker = worker_with_builtins(kA2a3);
-    const HostTensors tensors(program_);
-    LoweredProgram lowered(program_, worker.kernels());
-    const Result<RunReport> report =
-        worker.run(tensors.args(), lowered.orchestration(), setup_.options);
-    ASSERT_TRUE(report);
-    image_ = worker.last_build()->image;
-    trace_ = report->trace;
-    outcome_ = {report->completed, tensors.outputs()};
-    ASSERT_EQ(order(), std::nullopt);
-    ASSERT_EQ(execution(), std::nullopt);
-    ASSERT_EQ(check_result(program_, interpret(program_), outcome_), std::nullopt);
-  }
-
-  Complaint order() { return check_order(find_conflicts(program_), image_.view()); }
-  Complaint execution() { return check_execution(image_.view(), trace_, setup_); }
   BlockEvent& event_on(std::uint32_t core) {
     return *std::ranges::find(trace_, CoreId{core}, &BlockEvent::core);
   }
@@ -72,16 +43,16 @@ TEST_F(Oracles, NoticeAWrongElementOrCount) {
   wrong.outputs[0].bytes[2 * sizeof(float)] ^= std::byte{1};
   EXPECT_THAT(check_result(program_, interpret(program_), wrong),
               Optional(HasSubstr("element 2 of \"x\"")));
-  EXPECT_THAT(check_identical(program_, outcome_, wrong),
+  EXPECT_THAT(check_identical(program_, outcome_, outcome_, wrong),
               Optional(HasSubstr("element 2 of \"x\"")));
   wrong.completed = 3;
-  EXPECT_THAT(check_identical(program_, outcome_, wrong),
+  EXPECT_THAT(check_identical(program_, outcome_, outcome_, wrong),
               Optional(HasSubstr("3 tasks completed, not 4")));
 }
 
 TEST_F(Oracles, NoticeAWrongRefusal) {
   const Verdict refused =
-      std::unexpected(Refusal{{ErrorCode::kWriteToInput, ""}, TaskIndex{1}, TensorIndex{0}});
+      std::unexpected(Refusal{{ErrorCode::kWriteToInput, ""}, {TaskIndex{1}}, "x"});
   const auto judge = [&](ErrorCode code, const char* message) {
     return check_result(program_, refused, fail(code, message));
   };
@@ -90,6 +61,31 @@ TEST_F(Oracles, NoticeAWrongRefusal) {
   EXPECT_NE(judge(ErrorCode::kWriteToInput, R"(task 12: writes "x")"), std::nullopt);
   EXPECT_NE(judge(ErrorCode::kWriteToInput, R"(task 1: writes "y")"), std::nullopt);
   EXPECT_NE(check_result(program_, refused, outcome_), std::nullopt);
+}
+
+TEST_F(Oracles, NoticeAWrongNode) {
+  const Verdict refused =
+      std::unexpected(Refusal{{ErrorCode::kInvalidProgram, ""}, {TaskIndex{3}, TaskIndex{1}}});
+  const auto judge = [&](const char* message) {
+    return check_result(program_, refused, fail(ErrorCode::kInvalidProgram, message));
+  };
+  EXPECT_EQ(judge(R"(task 3 (graph "g"): node 1 (kernel "add"): why)"), std::nullopt);
+  EXPECT_NE(judge(R"(task 3 (graph "g"): node 0 (graph "h"): node 1: why)"), std::nullopt);
+  EXPECT_NE(judge(R"(task 3 (graph "g"): why)"), std::nullopt);
+}
+
+TEST_F(Oracles, AllowAToleranceOnlyWhereAndAsFarAsItIsGiven) {
+  Outcome expected = outcome_;
+  expected.outputs[0].tolerances.resize(2000);
+  expected.outputs[0].tolerances[2] = 1e-6;
+  const auto judge = [&](std::size_t element, std::byte flipped) {
+    Outcome actual = outcome_;
+    actual.outputs[0].bytes[element * sizeof(float)] ^= flipped;
+    return check_result(program_, expected, actual);
+  };
+  EXPECT_EQ(judge(2, std::byte{2}), std::nullopt);
+  EXPECT_THAT(judge(2, std::byte{4}), Optional(HasSubstr("or within 1e-06 of it")));
+  EXPECT_NE(judge(1, std::byte{1}), std::nullopt);
 }
 
 TEST_F(Oracles, NoticeALostBlock) {
@@ -125,8 +121,6 @@ TEST_F(Oracles, NoticeAClusterThatIsNeverUsed) {
     event.start_ns = event.end_ns = event_on(core - 3).end_ns;
     event.core = CoreId{core - 3};
   }
-  std::ranges::sort(trace_, {},
-                    [](const BlockEvent& event) { return std::pair(event.core, event.start_ns); });
   EXPECT_THAT(execution(), Optional(HasSubstr("used 46 cores, not 48")));
 }
 

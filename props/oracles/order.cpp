@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
-namespace lockstep::props {
+#include "props/oracles/definitions.h"
 
-Complaint check_order(const Conflicts& conflicts, const Image& image) {
+namespace lockstep::props {
+namespace {
+
+Complaint check_frame(const Conflicts& conflicts, const Image& image,
+                      const Definitions& definitions, std::string_view noun) {
   // Per record of the image, the submitted tasks that are complete once it is.
   std::vector<BitSet> done_by(image.tasks.size());
   std::size_t number = 0;
@@ -20,13 +24,25 @@ Complaint check_order(const Conflicts& conflicts, const Image& image) {
       std::size_t earlier = number - 1;
       while (done.contains(earlier) == wanted.contains(earlier)) --earlier;
       return wanted.contains(earlier)
-                 ? fmt::format("task {} must wait for task {}, and does not", number, earlier)
-                 : fmt::format("task {} waits for task {}, and need not", number, earlier);
+                 ? fmt::format("{0} {1} must wait for {0} {2}, and does not", noun, number, earlier)
+                 : fmt::format("{0} {1} waits for {0} {2}, and need not", noun, number, earlier);
+    }
+    const Image* callee = definitions.callee_of(image, image.tasks[index]);
+    if (callee != nullptr || !conflicts.inner[number].closure.empty()) {
+      const Complaint inside = check_frame(
+          conflicts.inner[number], callee != nullptr ? *callee : Image(), definitions, "node");
+      if (inside) return fmt::format("{} {}: {}", noun, number, *inside);
     }
     done.insert(number++);
   }
   if (number != conflicts.closure.size()) return "the image has fewer tasks than the program";
   return std::nullopt;
+}
+
+}  // namespace
+
+Complaint check_order(const Conflicts& conflicts, const Image& image) {
+  return check_frame(conflicts, image, Definitions(image), "task");
 }
 
 }  // namespace lockstep::props

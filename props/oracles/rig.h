@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "props/oracles/differences.h"
 #include "props/program/program.h"
 #include "props/run/setup.h"
 
@@ -17,14 +18,20 @@ enum class Claim : std::uint8_t {
   kExactOrder,
   // Each run's trace obeys the device's rules.
   kLawfulExecution,
-  // All chips and executors give the same bytes, verdict and count, and the same packet.
+  // All chips and executors give the same bytes, verdict and count, and the same packet, except
+  // where allowed_differences() lets chips differ.
   kParity,
   // A worker with a past gives what a new one gives, on other garbage.
   kNoHistory,
   // A packet survives being stored, decoded and encoded again, and runs to the same result.
   kPacketRoundTrip,
+  // With its calls inlined it gives the same, on each chip and with each number of schedulers.
+  kInvisibleGraphs,
+  // Its calls are recorded once and then found again, and each takes one slot.
+  kGraphReuse,
+  // Never tried by itself. It takes the blame when results differ and the program has a race.
+  kNoRace,
 };
-inline constexpr std::size_t kMostTasksForOrder = 5000;
 
 // For example "exact-order".
 [[nodiscard]] std::string_view name_of(Claim claim);
@@ -64,6 +71,8 @@ class Rig {
   [[nodiscard]] std::uint64_t programs_tried() const { return programs_; }
   // Executions; a refused program has none.
   [[nodiscard]] std::uint64_t schedules_tried() const { return schedules_; }
+  // For each of allowed_differences(), the programs on which it excused a difference.
+  [[nodiscard]] std::span<const std::uint64_t> excuses_used() const { return excuses_; }
 
  private:
   class Examination;
@@ -72,6 +81,7 @@ class Rig {
   std::vector<Worker> workers_;
   std::uint64_t programs_ = 0;
   std::uint64_t schedules_ = 0;
+  std::vector<std::uint64_t> excuses_;
 };
 
 }  // namespace lockstep::props

@@ -199,6 +199,14 @@ std::vector<JsonNode> JsonNode::items_of(std::string_view key) const {
   return list ? list->items() : std::vector<JsonNode>{};
 }
 
+std::vector<std::string> JsonNode::keys() const {
+  expect(is_object(), "an object");
+  std::vector<std::string> names;
+  for (const auto& [key, value] : value_->get_ref<const Json::object_t&>()) names.push_back(key);
+  return names;
+}
+
+bool JsonNode::is_object() const { return value_->is_object(); }
 bool JsonNode::is_text() const { return value_->is_string(); }
 bool JsonNode::is_flag() const { return value_->is_boolean(); }
 bool JsonNode::says_nothing() const {

@@ -38,7 +38,10 @@ class JsonNode {
   [[nodiscard]] std::vector<JsonNode> items() const;
   // The items of a list that may be left out.
   [[nodiscard]] std::vector<JsonNode> items_of(std::string_view key) const;
+  // The keys of an object, sorted.
+  [[nodiscard]] std::vector<std::string> keys() const;
 
+  [[nodiscard]] bool is_object() const;
   [[nodiscard]] bool is_text() const;
   [[nodiscard]] bool is_flag() const;
   // False, or a list or object with nothing in it.

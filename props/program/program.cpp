@@ -5,21 +5,10 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "props/program/walk.h"
 #include "runtime/base/error.h"
 
 namespace lockstep::props {
-namespace {
-
-template <class MaybeConstScope, class Task>
-void collect_tasks(MaybeConstScope& scope, std::vector<Task*>& tasks) {
-  for (auto& step : scope.steps) {
-    std::visit(Overloaded{[&](Task& task) { tasks.push_back(&task); },
-                          [&](MaybeConstScope& inner) { collect_tasks(inner, tasks); }},
-               step);
-  }
-}
-
-}  // namespace
 
 std::uint64_t element_count(const Shape& shape) {
   std::uint64_t count = 1;
@@ -48,22 +37,13 @@ Bytes initial_bytes(const Tensor& tensor) {
   return bytes;
 }
 
-std::vector<const KernelTask*> kernel_tasks(const Program& program) {
-  std::vector<const KernelTask*> tasks;
-  collect_tasks(program.root, tasks);
-  return tasks;
-}
+std::vector<const Task*> tasks_of(const Body& body) { return steps_of<Task>(body); }
+std::vector<Task*> tasks_of(Body& body) { return steps_of<Task>(body); }
 
-std::vector<KernelTask*> kernel_tasks(Program& program) {
-  std::vector<KernelTask*> tasks;
-  collect_tasks(program.root, tasks);
-  return tasks;
-}
-
-std::vector<std::vector<TaskIndex>> after_edges(const Program& program) {
+std::vector<std::vector<TaskIndex>> after_edges(const Body& body) {
   std::vector<std::vector<TaskIndex>> edges;
   std::unordered_map<std::string_view, TaskIndex> latest;
-  for (const KernelTask* task : kernel_tasks(program)) {
+  for (const Task* task : tasks_of(body)) {
     const auto index = static_cast<TaskIndex>(edges.size());
     std::vector<TaskIndex>& earlier = edges.emplace_back();
     for (const std::string& name : task->after) {

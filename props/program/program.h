@@ -3,15 +3,19 @@
 // A Program may be wrong in every way that running one detects: a view out of bounds, an unknown
 // kernel, a temporary used after its scope. It is always well formed, which the reader, the
 // generator and the shrinker guarantee and everything else may assume:
-//  - each tensor is declared by exactly one scope, before any view of it, and the table is in order
-//    of declaration;
+//  - each tensor is declared by exactly one scope or allocation task of its body, before any view
+//  of
+//    it, and the table is in order of declaration;
 //  - shapes, contents and nesting are within limits.h, and contents suit their dtype and shape;
-//  - each name in `after` is an earlier task's.
+//  - each name in `after` is an earlier task's in the same body, each position in `no_dep` is an
+//    argument's, and each graph and graph scalar that is named exists;
+//  - a graph has only temps, and neither reads nor sets an element.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -24,9 +28,9 @@
 
 namespace lockstep::props {
 
-// A position in Program::tensors.
+// A position among a body's parameters, followed by its tensors.
 enum class TensorIndex : std::uint32_t {};
-// A position among the kernel tasks, in submission order.
+// A position among a body's tasks of all kinds, in submission order.
 enum class TaskIndex : std::uint32_t {};
 
 using Shape = std::vector<std::uint32_t>;
@@ -103,13 +107,53 @@ struct View {
 enum class Lane : std::uint8_t { kAic, kAiv0, kAiv1 };
 inline constexpr std::array kLanes{Lane::kAic, Lane::kAiv0, Lane::kAiv1};
 
-struct KernelTask {
-  std::array<std::string, kLanes.size()> kernels;  // By lane; empty for a lane that is not used.
+// A core count of the chip that runs the program.
+enum class Query : std::uint8_t { kClusters, kVectorCores };
+
+// A position among the enclosing graph's scalars.
+enum class ScalarIndex : std::uint32_t {};
+
+// The value of one element, which the orchestration reads just before it takes the step.
+struct ElementRead {
+  View view;
+  friend bool operator==(const ElementRead&, const ElementRead&) = default;
+};
+
+// A whole number is of the signed kind wherever it fits.
+using Value = std::variant<Scalar, ScalarIndex, Query, ElementRead>;
+using Blocks = std::variant<std::int64_t, Query>;
+
+enum class Relation : std::uint8_t {
+  kEqual,
+  kNotEqual,
+  kLess,
+  kLessOrEqual,
+  kGreater,
+  kGreaterOrEqual,
+};
+
+struct Predicate {
+  View operand;
+  Relation relation = Relation::kEqual;
+  Value constant;
+  friend bool operator==(const Predicate&, const Predicate&) = default;
+};
+
+// What all kinds of task have.
+struct Task {
   std::vector<View> args;
-  std::vector<Scalar> scalars;     // A whole number is of the signed kind wherever it fits.
-  std::string name;                // May be empty, and need not be unique.
-  std::vector<std::string> after;  // Each means the latest earlier task of that name.
-  std::int64_t blocks = 1;
+  std::vector<Value> scalars;
+  std::string name;                   // May be empty, and need not be unique.
+  std::vector<std::string> after;     // Each means the latest earlier task of that name.
+  std::vector<std::uint32_t> no_dep;  // Positions in `args`.
+  friend bool operator==(const Task&, const Task&) = default;
+};
+
+struct KernelTask : Task {
+  std::array<std::string, kLanes.size()> kernels;  // By lane; empty for a lane that is not used.
+  Blocks blocks = 1;
+  bool sync_start = false;
+  std::optional<Predicate> predicate;
 
   [[nodiscard]] std::string& kernel_on(Lane lane) { return kernels[std::to_underlying(lane)]; }
   [[nodiscard]] const std::string& kernel_on(Lane lane) const {
@@ -118,23 +162,73 @@ struct KernelTask {
   friend bool operator==(const KernelTask&, const KernelTask&) = default;
 };
 
+// It is ordered by its arguments and touches no data. It has no scalars.
+struct DummyTask : Task {
+  std::uint32_t inputs = 0;  // The first arguments are tagged in, and the rest inout.
+  friend bool operator==(const DummyTask&, const DummyTask&) = default;
+};
+
+// Declares temps of the scope that it is in. It has no arguments, scalars or `after`.
+struct AllocationTask : Task {
+  std::vector<TensorIndex> tensors;
+  friend bool operator==(const AllocationTask&, const AllocationTask&) = default;
+};
+
+struct GraphCall : Task {
+  std::string graph;
+  friend bool operator==(const GraphCall&, const GraphCall&) = default;
+};
+
+// The orchestration sets one element. This is not a task.
+struct ElementWrite {
+  View view;
+  Value value;
+  friend bool operator==(const ElementWrite&, const ElementWrite&) = default;
+};
+
 struct Scope;
-using Step = std::variant<KernelTask, Scope>;
+using Step = std::variant<KernelTask, DummyTask, AllocationTask, GraphCall, ElementWrite, Scope>;
 
 struct Scope {
   std::vector<TensorIndex> tensors;  // They end with the scope. Only the root has other than temps.
   std::vector<Step> steps;
+  bool manual = false;  // Never a body's root.
   friend bool operator==(const Scope&, const Scope&) = default;
 };
 
-struct Program {
+// A graph, or the top level of a program, which has no parameters or scalars.
+struct Body {
   std::vector<Tensor> tensors;
   Scope root;
+  std::vector<std::string> params;
+  std::vector<std::string> scalars;
 
-  [[nodiscard]] Tensor& tensor(TensorIndex index) { return tensors[std::to_underlying(index)]; }
-  [[nodiscard]] const Tensor& tensor(TensorIndex index) const {
-    return tensors[std::to_underlying(index)];
+  [[nodiscard]] bool is_param(TensorIndex index) const {
+    return std::to_underlying(index) < params.size();
   }
+  // These three are not for a parameter.
+  [[nodiscard]] std::size_t position_of(TensorIndex index) const {
+    return std::to_underlying(index) - params.size();
+  }
+  [[nodiscard]] Tensor& tensor(TensorIndex index) { return tensors[position_of(index)]; }
+  [[nodiscard]] const Tensor& tensor(TensorIndex index) const {
+    return tensors[position_of(index)];
+  }
+  [[nodiscard]] const std::string& name_at(TensorIndex index) const {
+    return is_param(index) ? params[std::to_underlying(index)] : tensor(index).name;
+  }
+  // The caller must see that some scope or allocation task declares it.
+  TensorIndex add_tensor(Tensor tensor) {
+    tensors.push_back(std::move(tensor));
+    return static_cast<TensorIndex>(params.size() + tensors.size() - 1);
+  }
+  friend bool operator==(const Body&, const Body&) = default;
+};
+
+using Graphs = std::map<std::string, Body>;
+
+struct Program : Body {
+  Graphs graphs;
   friend bool operator==(const Program&, const Program&) = default;
 };
 
@@ -151,12 +245,12 @@ struct Overloaded : Cases... {
 // The contents in full, with a Fill written out; zeros for a tensor that has none.
 [[nodiscard]] Bytes initial_bytes(const Tensor& tensor);
 
-// The kernel tasks in submission order, so that a TaskIndex is a position in the result. The
-// pointers last until a list of steps changes.
-[[nodiscard]] std::vector<const KernelTask*> kernel_tasks(const Program& program);
-[[nodiscard]] std::vector<KernelTask*> kernel_tasks(Program& program);
+// In submission order, so that a TaskIndex is a position in the result. The pointers last until a
+// list of steps changes.
+[[nodiscard]] std::vector<const Task*> tasks_of(const Body& body);
+[[nodiscard]] std::vector<Task*> tasks_of(Body& body);
 
-// For each kernel task, the tasks that its `after` names.
-[[nodiscard]] std::vector<std::vector<TaskIndex>> after_edges(const Program& program);
+// For each task, the tasks that its `after` names.
+[[nodiscard]] std::vector<std::vector<TaskIndex>> after_edges(const Body& body);
 
 }  // namespace lockstep::props

@@ -8,6 +8,7 @@
 
 #include "props/program/limits.h"
 #include "props/program/test_support.h"
+#include "props/program/walk.h"
 
 namespace lockstep::props {
 namespace {
@@ -40,14 +41,14 @@ TEST(Reader, ReadsEveryPartOfATask) {
                                  "after": ["first"], "sync_start": false)")));
   EXPECT_EQ(program.tensors,
             (std::vector<Tensor>{{"x", DType::kF32, {2}, Direction::kInOut, Fill{1}}}));
-  const auto tasks = kernel_tasks(program);
-  EXPECT_EQ(*tasks[0], (KernelTask{.kernels = {"matmul"}, .name = "first"}));
+  const auto tasks = steps_of<KernelTask>(program);
+  EXPECT_EQ(*tasks[0], (KernelTask{{.name = "first"}, {"matmul"}}));
   EXPECT_EQ(*tasks[1],
-            (KernelTask{.kernels = {"stamp", "", "other"},
-                        .args = {{TensorIndex{0}, {Subscript{{Range{.start = 1}}}, Transpose{}}}},
-                        .scalars = {1, 1.0, ~std::uint64_t{0}},
-                        .after = {"first"},
-                        .blocks = 7}));
+            (KernelTask{{.args = {{TensorIndex{0}, {Subscript{{Range{.start = 1}}}, Transpose{}}}},
+                         .scalars = {Scalar(1), Scalar(1.0), Scalar(~std::uint64_t{0})},
+                         .after = {"first"}},
+                        {"stamp", "", "other"},
+                        7}));
 }
 
 TEST(Reader, AFileAsUsersSaveItEqualsACleanOne) {
@@ -108,8 +109,8 @@ TEST(Reader, ResolvesNames) {
   const std::string use = task_json("fill", R"("t")");
   const Program program =
       parsed(program_json(x_json(), scope_json(temp, use) + "," + scope_json(temp) + "," + use));
-  EXPECT_EQ(kernel_tasks(program)[0]->args[0].tensor, TensorIndex{1});
-  EXPECT_EQ(kernel_tasks(program)[1]->args[0].tensor, TensorIndex{2});
+  EXPECT_EQ(tasks_of(program)[0]->args[0].tensor, TensorIndex{1});
+  EXPECT_EQ(tasks_of(program)[1]->args[0].tensor, TensorIndex{2});
 
   EXPECT_THAT(task_complaint(use + "," + scope_json(temp)),
               HasSubstr(R"(tasks[0].args[0]: no tensor named "t")"));
@@ -127,14 +128,52 @@ TEST(Reader, AfterMeansTheLatestEarlierTaskOfThatName) {
 }
 
 TEST(Reader, SaysWhatThisVersionLacks) {
-  for (const std::string& text :
-       {std::string(R"({"version": 1, "graphs": {"g": {}}})"),
-        std::string(R"({"version": 1, "orchestration": {"source": "main.cpp"}})"),
-        program_json("", R"({"graph": "g"})"), program_json("", R"({"scope": {"manual": true}})"),
-        program_json("", task_json("fill", "", R"("sync_start": true)")),
-        program_json("", task_json("fill", "", R"("if": ["x[0]", ">", 0])"))}) {
-    EXPECT_THAT(complaint(text), HasSubstr("not supported by this version")) << text;
-  }
+  EXPECT_THAT(complaint(R"({"version": 1, "orchestration": {"source": "main.cpp"}})"),
+              HasSubstr("not supported by this version"));
+}
+
+TEST(Reader, RefusesBadPartsOfTasks) {
+  const auto fill = [](const std::string& more) {
+    return task_complaint(task_json("fill", R"("x")", more));
+  };
+  EXPECT_THAT(fill(R"("no_dep": [1])"), HasSubstr("no_dep[0]: there is no argument 1"));
+  EXPECT_THAT(fill(R"("no_dep": [-1])"), HasSubstr("there is no argument -1"));
+  EXPECT_THAT(fill(R"("blocks": "cores")"), HasSubstr("one of clusters, vector_cores"));
+  EXPECT_THAT(fill(R"("sync_start": 1)"), HasSubstr("true or false"));
+  EXPECT_THAT(fill(R"("if": ["x[0]", ">"])"), HasSubstr("if: expected three items"));
+  EXPECT_THAT(fill(R"("if": ["x[0]", "=", 0])"), HasSubstr("if[1]: expected one of ==, !="));
+  EXPECT_THAT(fill(R"("scalars": [{}])"), HasSubstr("one of query and element"));
+  EXPECT_THAT(fill(R"("scalars": ["k"])"), HasSubstr("expected a number"));
+  EXPECT_THAT(task_complaint(R"({"dummy": {"out": []}})"), HasSubstr(R"(unknown key "out")"));
+  EXPECT_THAT(task_complaint(R"({"set": "x[0]"})"), HasSubstr(R"("value" is missing)"));
+  EXPECT_THAT(task_complaint(R"({"allocate": [)" + x_json() + "]}"), HasSubstr("must be temps"));
+  EXPECT_THAT(task_complaint(call_json("g")), HasSubstr(R"(no graph named "g")"));
+}
+
+TEST(Reader, KeepsAGraphToItsOwnNames) {
+  const auto graph = [](const std::string& tasks, const std::string& more = "") {
+    return complaint(program_json(x_json(), task_json("fill", "", R"("name": "n")"),
+                                  graph_json("g", R"("p")", tasks, more)));
+  };
+  EXPECT_EQ(graph(call_json("g", R"("p.T")")), "accepted");
+  EXPECT_THAT(graph(task_json("fill", R"("x")")),
+              HasSubstr("graphs.g.tasks[0].args[0]: no tensor"));
+  EXPECT_THAT(graph(task_json("fill", "", R"("after": ["n"])")), HasSubstr("no earlier task"));
+  EXPECT_THAT(graph(task_json("fill", "", R"("scalars": ["k"])")), HasSubstr("no scalar named"));
+  EXPECT_THAT(graph(R"({"set": "p", "value": 1})"), HasSubstr("cannot set an element"));
+  EXPECT_THAT(graph(task_json("fill", "", R"("scalars": [{"element": "p"}])")),
+              HasSubstr("cannot read an element"));
+  EXPECT_THAT(graph("", R"("scalars": ["k", "k"])"), HasSubstr("already declared"));
+  EXPECT_THAT(graph("", R"("scalars": ["NaN"])"), HasSubstr("reads as a number"));
+  EXPECT_THAT(graph(scope_json(tensor_json("p", "u8", "[1]", "temp"))),
+              HasSubstr("already declared"));
+  EXPECT_THAT(graph("", R"("tensors": [)" + x_json() + "]"), HasSubstr("must be temps"));
+  const auto named = [](std::size_t bytes) {
+    return complaint(program_json("", "", graph_json(std::string(bytes, 'g'), "", "")));
+  };
+  EXPECT_EQ(named(kMaxGraphNameBytes), "accepted");
+  EXPECT_THAT(named(kMaxGraphNameBytes + 1), HasSubstr("1 to 1024 bytes"));
+  EXPECT_THAT(named(0), HasSubstr("1 to 1024 bytes"));
 }
 
 TEST(Reader, HoldsBothSidesOfItsLimits) {

@@ -101,15 +101,18 @@ Bytes read_data(JsonNode node, const Tensor& tensor) {
 
 }  // namespace
 
-Scalar read_scalar(JsonNode node) {
+std::optional<Scalar> number_named(const std::string& name) {
   using Limits = std::numeric_limits<double>;
-  if (node.is_text()) {
-    const std::string word = folded(node.text());
-    if (word == "inf" || word == "infinity") return Limits::infinity();
-    if (word == "-inf" || word == "-infinity") return -Limits::infinity();
-    if (word == "nan") return Limits::quiet_NaN();
-  }
-  return node.number();
+  const std::string word = folded(name);
+  if (word == "inf" || word == "infinity") return Limits::infinity();
+  if (word == "-inf" || word == "-infinity") return -Limits::infinity();
+  if (word == "nan") return Limits::quiet_NaN();
+  return std::nullopt;
+}
+
+Scalar read_scalar(JsonNode node) {
+  const std::optional<Scalar> named = node.is_text() ? number_named(node.text()) : std::nullopt;
+  return named ? *named : node.number();
 }
 
 Tensor TensorReader::read(JsonNode node) {

@@ -10,6 +10,9 @@
 
 namespace lockstep::props {
 
+// The value of "inf", "-inf" or "nan", however it is spelled.
+[[nodiscard]] std::optional<Scalar> number_named(const std::string& name);
+
 // A number, or "inf", "-inf" or "nan".
 [[nodiscard]] Scalar read_scalar(JsonNode node);
 

@@ -32,8 +32,33 @@ inline std::string scope_json(const std::string& tensors, const std::string& tas
   return R"({"scope": {"tensors": [)" + tensors + R"(], "tasks": [)" + tasks + "]}}";
 }
 
-inline std::string program_json(const std::string& tensors, const std::string& tasks = "") {
-  return R"({"version": 1, "tensors": [)" + tensors + R"(], "tasks": [)" + tasks + "]}";
+inline std::string manual_json(const std::string& tasks) {
+  return R"({"scope": {"manual": true, "tasks": [)" + tasks + "]}}";
+}
+
+inline std::string program_json(const std::string& tensors, const std::string& tasks = "",
+                                const std::string& graphs = "") {
+  return R"({"version": 1, "tensors": [)" + tensors + R"(], "tasks": [)" + tasks +
+         R"(], "graphs": {)" + graphs + "}}";
+}
+
+inline std::string call_json(const std::string& graph, const std::string& args = "",
+                             const std::string& more = "") {
+  return R"({"graph": ")" + graph + R"(", "args": [)" + args + ']' +
+         (more.empty() ? "" : ", " + more) + '}';
+}
+
+// A member of "graphs". `more` is further members, such as `"scalars": ["k"]`.
+inline std::string graph_json(const std::string& name, const std::string& params,
+                              const std::string& tasks, const std::string& more = "") {
+  return '"' + name + R"(": {"params": [)" + params + R"(], "tasks": [)" + tasks + ']' +
+         (more.empty() ? "" : ", " + more) + '}';
+}
+
+inline std::string joined(std::initializer_list<std::string> items) {
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;
+  return text;
 }
 
 inline Program parsed(const std::string& text) {

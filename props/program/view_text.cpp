@@ -165,8 +165,8 @@ std::string view_text(std::string_view name, std::span<const ViewOp> ops) {
   return text;
 }
 
-std::string view_text(const Program& program, const View& view) {
-  return view_text(program.tensor(view.tensor).name, view.ops);
+std::string view_text(const Body& body, const View& view) {
+  return view_text(body.name_at(view.tensor), view.ops);
 }
 
 std::string shape_text(const Shape& shape) { return '[' + joined(shape) + ']'; }

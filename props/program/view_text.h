@@ -23,7 +23,7 @@ struct ParsedView {
 [[nodiscard]] bool is_tensor_name(std::string_view name);
 
 [[nodiscard]] std::string view_text(std::string_view name, std::span<const ViewOp> ops);
-[[nodiscard]] std::string view_text(const Program& program, const View& view);
+[[nodiscard]] std::string view_text(const Body& body, const View& view);
 
 // For example "[4, 6]".
 [[nodiscard]] std::string shape_text(const Shape& shape);

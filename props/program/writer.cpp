@@ -80,18 +80,6 @@ std::string kernels_text(const KernelTask& task) {
   return plain.empty() ? '{' + lanes + '}' : plain;
 }
 
-std::string task_text(const Program& program, const KernelTask& task) {
-  std::string text = R"({"kernel": )" + kernels_text(task);
-  text += R"(, "args": )" + list_text(task.args, [&](const View& view) {
-            return json_string(view_text(program, view));
-          });
-  if (!task.scalars.empty()) text += R"(, "scalars": )" + list_text(task.scalars, scalar_text);
-  if (task.blocks != 1) text += R"(, "blocks": )" + std::to_string(task.blocks);
-  if (!task.name.empty()) text += R"(, "name": )" + json_string(task.name);
-  if (!task.after.empty()) text += R"(, "after": )" + list_text(task.after, json_string);
-  return text + '}';
-}
-
 template <class Items, class ToText>
 std::string lines_text(const Items& items, const std::string& indent, ToText to_text) {
   if (items.empty()) return "[]";
@@ -102,28 +90,118 @@ std::string lines_text(const Items& items, const std::string& indent, ToText to_
   return text.append("\n").append(indent).append("]");
 }
 
-// The members of a scope's object, each starting a line at `indent`.
-std::string members_text(const Program& program, const Scope& scope, const std::string& indent) {
-  const auto declaration_text = [&](TensorIndex index) {
-    return tensor_text(program.tensor(index));
-  };
-  const Overloaded step_text{
-      [&](const KernelTask& task) { return task_text(program, task); },
-      [&](const Scope& inner) {
-        return "{\"scope\": {\n" + members_text(program, inner, indent + "    ") + indent + "  }}";
-      }};
-  std::string text;
-  if (!scope.tensors.empty()) {
-    text = indent + R"("tensors": )" + lines_text(scope.tensors, indent, declaration_text) + ",\n";
-  }
-  const auto visit_step = [&](const Step& step) { return std::visit(step_text, step); };
-  return text + indent + R"("tasks": )" + lines_text(scope.steps, indent, visit_step) + '\n';
+// `, "key": [items]`, or nothing for an empty list.
+template <class Items, class ToText>
+std::string member_text(std::string_view key, const Items& items, ToText to_text) {
+  return items.empty() ? "" : fmt::format(R"(, "{}": {})", key, list_text(items, to_text));
 }
+
+class BodyWriter {
+ public:
+  explicit BodyWriter(const Body& body) : body_(body) {}
+
+  // The members of a scope's object, each starting a line at `indent`.
+  [[nodiscard]] std::string members_text(const Scope& scope, const std::string& indent) const {
+    const Overloaded step_text{[&](const auto& step) { return '{' + text_of(step) + '}'; },
+                               [&](const Scope& inner) {
+                                 return "{\"scope\": {\n" + members_text(inner, indent + "    ") +
+                                        indent + "  }}";
+                               }};
+    std::string text = scope.manual ? indent + "\"manual\": true,\n" : "";
+    if (!scope.tensors.empty()) {
+      text += indent + R"("tensors": )" + lines_text(scope.tensors, indent, *this) + ",\n";
+    }
+    const auto visit_step = [&](const Step& step) { return std::visit(step_text, step); };
+    return text + indent + R"("tasks": )" + lines_text(scope.steps, indent, visit_step) + '\n';
+  }
+
+  std::string operator()(TensorIndex index) const { return tensor_text(body_.tensor(index)); }
+  std::string operator()(const View& view) const { return json_string(view_text(body_, view)); }
+  std::string operator()(const Value& value) const {
+    return std::visit(
+        Overloaded{
+            [](Scalar scalar) { return scalar_text(scalar); },
+            [&](ScalarIndex index) {
+              return json_string(body_.scalars[std::to_underlying(index)]);
+            },
+            [](Query query) { return R"({"query": )" + query_text(query) + '}'; },
+            [&](const ElementRead& read) { return R"({"element": )" + (*this)(read.view) + '}'; }},
+        value);
+  }
+
+ private:
+  static std::string query_text(Query query) {
+    return json_string(kQueryNames[std::to_underlying(query)]);
+  }
+
+  static std::string order_text(const Task& task) {
+    return (task.name.empty() ? "" : R"(, "name": )" + json_string(task.name)) +
+           member_text("after", task.after, json_string) +
+           member_text("no_dep", task.no_dep,
+                       [](std::uint32_t arg) { return std::to_string(arg); });
+  }
+
+  [[nodiscard]] std::string operands_text(const Task& task) const {
+    return R"(, "args": )" + list_text(task.args, *this) +
+           member_text("scalars", task.scalars, *this);
+  }
+
+  [[nodiscard]] std::string text_of(const KernelTask& task) const {
+    std::string text = R"("kernel": )" + kernels_text(task) + operands_text(task);
+    if (task.blocks != Blocks(1)) {
+      const Overloaded count_text{[](std::int64_t count) { return std::to_string(count); },
+                                  [](Query query) { return query_text(query); }};
+      text += R"(, "blocks": )" + std::visit(count_text, task.blocks);
+    }
+    if (task.sync_start) text += R"(, "sync_start": true)";
+    if (const std::optional<Predicate>& predicate = task.predicate) {
+      text += fmt::format(R"(, "if": [{}, "{}", {}])", (*this)(predicate->operand),
+                          kRelationNames[std::to_underlying(predicate->relation)],
+                          (*this)(predicate->constant));
+    }
+    return text + order_text(task);
+  }
+
+  [[nodiscard]] std::string text_of(const DummyTask& task) const {
+    const std::span<const View> args = task.args;
+    std::string tags = member_text("in", args.first(task.inputs), *this) +
+                       member_text("inout", args.subspan(task.inputs), *this);
+    return R"("dummy": {)" + tags.erase(0, 2) + '}' + order_text(task);
+  }
+
+  [[nodiscard]] std::string text_of(const AllocationTask& task) const {
+    return R"("allocate": )" + list_text(task.tensors, *this) + order_text(task);
+  }
+
+  [[nodiscard]] std::string text_of(const GraphCall& call) const {
+    return R"("graph": )" + json_string(call.graph) + operands_text(call) + order_text(call);
+  }
+
+  [[nodiscard]] std::string text_of(const ElementWrite& write) const {
+    return R"("set": )" + (*this)(write.view) + R"(, "value": )" + (*this)(write.value);
+  }
+
+  const Body& body_;
+};
 
 }  // namespace
 
+std::string graph_text(const Body& graph) {
+  const std::string indent(6, ' ');
+  return "{\n" + indent + R"("params": )" + list_text(graph.params, json_string) +
+         member_text("scalars", graph.scalars, json_string) + ",\n" +
+         BodyWriter(graph).members_text(graph.root, indent) + "    }";
+}
+
 std::string program_text(const Program& program) {
-  return "{\n  \"version\": 1,\n" + members_text(program, program.root, "  ") + "}\n";
+  std::string graphs;
+  for (const auto& [name, graph] : program.graphs) {
+    graphs += graphs.empty() ? "  \"graphs\": {\n    " : ",\n    ";
+    graphs += json_string(name) + ": " + graph_text(graph);
+  }
+  if (!graphs.empty()) graphs += "\n  },\n";
+  return "{\n  \"version\": 1,\n" + graphs + BodyWriter(program).members_text(program.root, "  ") +
+         "}\n";
 }
 
 std::string elements_text(DType dtype, std::span<const std::byte> bytes) {

@@ -32,6 +32,37 @@ TEST(Writer, PutsOneTensorOrTaskOnEachLine) {
   EXPECT_EQ(program_text(parsed(text)), text);
 }
 
+TEST(Writer, SpellsEveryKindOfStep) {
+  const std::string text = R"({
+  "version": 1,
+  "graphs": {
+    "g": {
+      "params": ["p"], "scalars": ["k"],
+      "tasks": [
+        {"allocate": [{"name": "t", "dtype": "u8", "shape": [1], "direction": "temp"}], "name": "n"},
+        {"kernel": "roll", "args": ["p"], "blocks": "clusters", "sync_start": true, "if": ["t", "<=", "k"], "after": ["n"], "no_dep": [0]}
+      ]
+    }
+  },
+  "tensors": [
+    {"name": "x", "dtype": "u8", "shape": [2], "direction": "out"}
+  ],
+  "tasks": [
+    {"set": "x[0]", "value": {"query": "vector_cores"}},
+    {"scope": {
+      "manual": true,
+      "tasks": [
+        {"graph": "g", "args": ["x"], "scalars": [{"element": "x[0]"}], "name": "call"},
+        {"dummy": {"in": ["x[0]"], "inout": ["x[1]"]}, "after": ["call"]},
+        {"dummy": {}}
+      ]
+    }}
+  ]
+}
+)";
+  EXPECT_EQ(program_text(parsed(text)), text);
+}
+
 TEST(Writer, KeepsEveryBitPatternOfEveryDType) {
   for (std::uint8_t code = 0; code < kDTypeCount; ++code) {
     const DType dtype{code};
@@ -42,7 +73,7 @@ TEST(Writer, KeepsEveryBitPatternOfEveryDType) {
     }
     const auto count = static_cast<std::uint32_t>(bytes.size() / element_bytes(dtype));
     bytes.resize(std::size_t{count} * element_bytes(dtype));
-    const Program program{{{"x", dtype, {count}, Direction::kIn, bytes}}, {{TensorIndex{0}}}};
+    const Program program{{{{"x", dtype, {count}, Direction::kIn, bytes}}, {{TensorIndex{0}}}}};
     EXPECT_TRUE(parsed(program_text(program)) == program) << name_of(dtype);
   }
 }

@@ -56,5 +56,22 @@ TEST(Property, PacketsRoundTrip) {
   for_all(500, programs_with(Mistakes::kNone), upholds(Claim::kPacketRoundTrip));
 }
 
+// Draws again until the program has a call, since the others would try nothing.
+CaseSource programs_with_graphs(Mistakes mistakes) {
+  return [mistakes](Choices& choices) {
+    Generated generated;
+    while (generated.program.graphs.empty()) generated = generate_case(choices, {mistakes});
+    return generated;
+  };
+}
+
+TEST(Property, AProgramWithCallsEqualsItselfInlined) {
+  for_all(400, programs_with_graphs(Mistakes::kSometimes), upholds(Claim::kInvisibleGraphs));
+}
+
+TEST(Property, CallsAreRecordedOnceAndThenFound) {
+  for_all(400, programs_with_graphs(Mistakes::kNone), upholds(Claim::kGraphReuse));
+}
+
 }  // namespace
 }  // namespace lockstep::props

@@ -16,7 +16,7 @@ namespace lockstep::props {
 
 // RapidCheck's own report would repeat ours.
 void showValue(const Case& tried, std::ostream& out) {  // NOLINT(readability-identifier-naming)
-  out << kernel_tasks(tried.program).size() << " tasks";
+  out << tasks_of(tried.program).size() << " tasks";
 }
 
 namespace {
@@ -102,6 +102,8 @@ void for_all(std::uint32_t cases, const CaseSource& source, const CaseCheck& che
       [&] {
         const Case tried = *generator;
         const std::optional<Mismatch> mismatch = check(rig, tried);
+        // Shrinking can make a race, which would hide the fault in hand.
+        if (mismatch && smallest && mismatch->claim != smallest->mismatch.claim) return true;
         // Shrinking moves on only from a failure, so the last one is the smallest.
         if (mismatch) smallest = Finding{tried.program, tried.seed, *mismatch};
         return !mismatch;

@@ -1,57 +1,175 @@
 #include "props/reference/conflicts.h"
 
-#include "props/program/signature.h"
-#include "props/reference/selection.h"
+#include <fmt/core.h>
+
+#include <map>
+
+#include "arch/arch.h"
+#include "props/reference/kernels.h"
 
 namespace lockstep::props {
 namespace {
 
-struct Touch {
-  std::size_t task;
-  bool writes;
-  BitSet elements;
+// Uses are added in order of task, and each is compared with those before it.
+class Ledger {
+ public:
+  enum class Waits : std::uint8_t { kForAll, kNotForReductions, kForNothing };
+
+  explicit Ledger(std::size_t tasks) : conflicts_(tasks) {}
+
+  void add(std::size_t task, BufferIndex buffer, std::span<const Element> elements, Access access,
+           Waits waits) {
+    Use use{task, access};
+    for (const Element element : elements) use.elements.insert(element);
+    if (std::to_underlying(buffer) >= uses_.size()) uses_.resize(std::to_underlying(buffer) + 1);
+    std::vector<Use>& uses = uses_[std::to_underlying(buffer)];
+    for (const Use& earlier : uses) {
+      const bool commute =
+          earlier.access == access && (access == Access::kRead || access == Access::kReduce);
+      const bool excused = waits == Waits::kForNothing ||
+                           (waits == Waits::kNotForReductions && earlier.access == Access::kReduce);
+      if (earlier.task != task && !commute && !excused &&
+          earlier.elements.intersects(use.elements)) {
+        conflicts_[task].insert(earlier.task);
+      }
+    }
+    uses.push_back(std::move(use));
+  }
+
+  std::vector<BitSet> finish() && { return std::move(conflicts_); }
+
+ private:
+  struct Use {
+    std::size_t task;
+    Access access;
+    BitSet elements;
+  };
+
+  std::vector<std::vector<Use>> uses_;  // By buffer.
+  std::vector<BitSet> conflicts_;
 };
 
-std::vector<BitSet> direct_conflicts(const Program& program) {
-  const std::vector<const KernelTask*> tasks = kernel_tasks(program);
-  const std::vector<std::vector<TaskIndex>> after = after_edges(program);
-  std::vector<std::vector<Touch>> touches_by_tensor(program.tensors.size());
-  std::vector<BitSet> direct(tasks.size());
-  for (std::size_t task = 0; task < tasks.size(); ++task) {
-    for (const TaskIndex earlier : after[task]) direct[task].insert(std::to_underlying(earlier));
-    const Signature* signature = signature_of(*tasks[task]);
-    invariant(signature != nullptr, "the program is valid");
-    for (std::size_t arg = 0; arg < signature->arg_count; ++arg) {
-      const View& view = tasks[task]->args[arg];
-      Touch touch{task, writes(signature->accesses[arg])};
-      for (const Element element : select_sound(program, view).elements) {
-        touch.elements.insert(element);
-      }
-      std::vector<Touch>& touches = touches_by_tensor[std::to_underlying(view.tensor)];
-      for (const Touch& earlier : touches) {
-        if (earlier.task != task && (earlier.writes || touch.writes) &&
-            earlier.elements.intersects(touch.elements)) {
-          direct[task].insert(earlier.task);
-        }
-      }
-      touches.push_back(std::move(touch));
+// On any chip. With a base that is known only to a run, that is the whole view.
+std::vector<Element> stamped_elements(const Node& node, const KernelTask& task) {
+  const std::vector<Element>& view = node.touches[0].place.view.elements;
+  const auto* base = std::get_if<Scalar>(node.scalars.data());
+  if (base == nullptr) return view;
+  std::vector<Element> stamped;
+  for_each_stamp({&task, block_count(task.blocks, kMaxClusters), {}, {base, 1}},
+                 [&](std::uint64_t position, std::int64_t /*block*/) {
+                   if (position < view.size()) stamped.push_back(view[position]);
+                 });
+  return stamped;
+}
+
+void add_real_uses(const Node& leaf, std::size_t task, Ledger& ledger) {
+  const auto* source = std::get_if<KernelTask>(leaf.step);
+  if (source == nullptr) return;
+  const Kernel kernel = signature_of(*source)->kernel;
+  for (const Touch& touch : leaf.touches) {
+    const bool is_first = &touch == leaf.touches.data();
+    const auto add = [&](std::span<const Element> elements) {
+      ledger.add(task, touch.place.buffer, elements, *touch.access,
+                 is_first && kernel == Kernel::kAwait ? Ledger::Waits::kNotForReductions
+                                                      : Ledger::Waits::kForAll);
+    };
+    if (is_first && kernel == Kernel::kStamp) {
+      add(stamped_elements(leaf, *source));
+    } else {
+      add(touch.place.view.elements);
     }
   }
-  return direct;
+}
+
+// A `no_dep` argument still follows the task that allocated its tensor, which waits for nothing.
+void add_allocators(const Node& frame, std::vector<BitSet>& direct) {
+  std::map<TensorIndex, std::size_t> allocators;
+  for (std::size_t task = 0; task < frame.nodes.size(); ++task) {
+    const Node& node = frame.nodes[task];
+    if (const auto* allocation = std::get_if<AllocationTask>(node.step)) {
+      for (const TensorIndex tensor : allocation->tensors) allocators[tensor] = task;
+    }
+    for (const Touch& touch : node.touches) {
+      if (node.manual || !touch.loose || !touch.access || !allocators.contains(touch.tensor))
+        continue;
+      direct[task].insert(allocators[touch.tensor]);
+    }
+  }
+}
+
+Conflicts conflicts_in(const Node& frame) {
+  Conflicts conflicts{.direct = declared_conflicts(frame)};
+  add_allocators(frame, conflicts.direct);
+  const std::vector<std::vector<TaskIndex>> after = after_edges(*frame.body);
+  for (std::size_t task = 0; task < frame.nodes.size(); ++task) {
+    BitSet& direct = conflicts.direct[task];
+    for (const TaskIndex earlier : after[task]) direct.insert(std::to_underlying(earlier));
+    BitSet ancestors = direct;
+    for (std::size_t earlier = 0; earlier < task; ++earlier) {
+      if (direct.contains(earlier)) ancestors.insert_all(conflicts.closure[earlier]);
+    }
+    conflicts.closure.push_back(std::move(ancestors));
+    const Node& node = frame.nodes[task];
+    conflicts.inner.push_back(node.body != nullptr ? conflicts_in(node) : Conflicts{});
+  }
+  return conflicts;
+}
+
+std::optional<std::string> race_in(const Node& frame, const Conflicts& order) {
+  const std::string_view noun = frame.step == nullptr ? "task" : "node";
+  const std::vector<BitSet> real = real_conflicts(frame);
+  for (std::size_t task = 0; task < real.size(); ++task) {
+    for (const std::size_t earlier : real[task].members()) {
+      if (order.closure[task].contains(earlier)) continue;
+      return fmt::format("{0} {1} touches what {0} {2} does, and does not wait for it", noun, task,
+                         earlier);
+    }
+    if (frame.nodes[task].body == nullptr) continue;
+    if (const auto race = race_in(frame.nodes[task], order.inner[task])) {
+      return fmt::format("{} {}: {}", noun, task, *race);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-Conflicts find_conflicts(const Program& program) {
-  Conflicts conflicts{.direct = direct_conflicts(program)};
-  for (const BitSet& direct : conflicts.direct) {
-    BitSet ancestors = direct;
-    for (std::size_t earlier = 0; earlier < conflicts.closure.size(); ++earlier) {
-      if (direct.contains(earlier)) ancestors.insert_all(conflicts.closure[earlier]);
-    }
-    conflicts.closure.push_back(std::move(ancestors));
+bool Conflicts::orders(const TaskPath& earlier, const TaskPath& later) const {
+  const Conflicts* frame = this;
+  std::size_t level = 0;
+  for (; earlier[level] == later[level]; ++level) {
+    frame = &frame->inner[std::to_underlying(later[level])];
   }
-  return conflicts;
+  return frame->closure[std::to_underlying(later[level])].contains(
+      std::to_underlying(earlier[level]));
+}
+
+Conflicts find_conflicts(const Program& program) { return conflicts_in(expand(program).root); }
+
+std::vector<BitSet> declared_conflicts(const Node& frame) {
+  Ledger ledger(frame.nodes.size());
+  for (std::size_t task = 0; task < frame.nodes.size(); ++task) {
+    for (const Touch& touch : frame.nodes[task].touches) {
+      if (!touch.access) continue;
+      ledger.add(task, touch.place.buffer, touch.place.view.elements, *touch.access,
+                 touch.loose ? Ledger::Waits::kForNothing : Ledger::Waits::kForAll);
+    }
+  }
+  return std::move(ledger).finish();
+}
+
+std::vector<BitSet> real_conflicts(const Node& frame) {
+  Ledger ledger(frame.nodes.size());
+  for (std::size_t task = 0; task < frame.nodes.size(); ++task) {
+    add_real_uses(frame.nodes[task], task, ledger);
+    for_each_leaf(frame.nodes[task], [&](const Node& leaf) { add_real_uses(leaf, task, ledger); });
+  }
+  return std::move(ledger).finish();
+}
+
+std::optional<std::string> find_race(const Program& program) {
+  const Expansion expansion = expand(program);
+  return race_in(expansion.root, conflicts_in(expansion.root));
 }
 
 }  // namespace lockstep::props

@@ -4,39 +4,52 @@
 #include <cstdint>
 #include <expected>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "props/program/program.h"
+#include "arch/arch.h"
+#include "props/reference/frame.h"
 #include "runtime/base/error.h"
 
 namespace lockstep::props {
 
-// The interpreter keeps a flag and an index for each element, so it takes less than a file may
-// hold.
+// The interpreter keeps flags and an index for each element, so it takes less than a file may hold.
 inline constexpr std::uint64_t kMaxInterpretedElements = std::uint64_t{1} << 28;
 
 struct Output {
   TensorIndex tensor{};
   Bytes bytes;
+  // How far from these each element of a right result may be; see tolerance.h. Empty if all must be
+  // exact.
+  std::vector<double> tolerances;
   friend bool operator==(const Output&, const Output&) = default;
 };
 
 struct Outcome {
-  std::uint64_t completed = 0;  // Kernel tasks.
+  std::uint64_t completed = 0;  // Top-level tasks other than allocations.
   std::vector<Output> outputs;  // Each out and inout tensor, in order of declaration.
   friend bool operator==(const Outcome&, const Outcome&) = default;
 };
 
 struct Refusal {
   Error error;
-  std::optional<TaskIndex> task;      // Empty when no one task is at fault.
-  std::optional<TensorIndex> tensor;  // Empty when the task's form or its kernel's fit is at fault.
+  // Empty when no one task is at fault. It ends at the call when no one node of that is.
+  TaskPath task;
+  // The real tensor, never a parameter. Empty when the task's form or fit is at fault.
+  std::optional<std::string> tensor;
 };
 
 using Verdict = std::expected<Outcome, Refusal>;
 
-// Refuses the first mistake, in the order that docs/program-files.md gives. kOutOfMemory is no
-// verdict on the program: its tensors hold more than kMaxInterpretedElements. Any thread may call.
-[[nodiscard]] Verdict interpret(const Program& program);
+// Refuses the first mistake, in the order that docs/program-files.md gives. Only the chip's cluster
+// count matters. kOutOfMemory is no verdict on the program: its tensors hold more than
+// kMaxInterpretedElements. Any thread may call.
+[[nodiscard]] Verdict interpret(const Program& program,
+                                const Arch& arch = *architectures().front());
+
+// Whether a program with this verdict gets as far as running.
+[[nodiscard]] inline bool is_built(const Verdict& verdict) {
+  return verdict || verdict.error().error.code == ErrorCode::kDeadlock;
+}
 
 }  // namespace lockstep::props

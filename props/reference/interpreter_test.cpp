@@ -6,7 +6,7 @@
 
 #include "props/program/file.h"
 #include "props/program/limits.h"
-#include "props/program/test_support.h"
+#include "props/reference/test_support.h"
 
 namespace lockstep::props {
 namespace {
@@ -102,12 +102,7 @@ std::string judged(const std::string& task) {
                           scope_json(tensor_json("gone", "i32", "[4]", "temp"),
                                      task_json("copy", R"("in[:2]", "out[:2]")")) +
                               "," + task));
-  const Verdict verdict = interpret(program);
-  if (verdict) return "ok";
-  const Refusal& refusal = verdict.error();
-  return std::string(name_of(refusal.error.code)) +
-         (refusal.task ? " " + std::to_string(std::to_underlying(*refusal.task)) : "") +
-         (refusal.tensor ? " " + program.tensor(*refusal.tensor).name : "");
+  return ruling_on(program);
 }
 
 TEST(Interpreter, JudgesFormThenReadsThenWritesThenFitThenOutputs) {

@@ -19,22 +19,28 @@ void with_width(DType dtype, Copy copy) {
   }
 }
 
+// An argument and its whole buffer.
+struct Operand {
+  const Place* place;
+  std::byte* buffer;
+};
+
 std::uint64_t load(const Operand& operand, std::size_t position) {
   std::uint64_t bits = 0;
-  with_width(operand.dtype, [&](std::size_t width) {
-    std::memcpy(&bits, &(*operand.buffer)[operand.view.elements[position] * width], width);
+  with_width(operand.place->dtype, [&](std::size_t width) {
+    std::memcpy(&bits, operand.buffer + operand.place->view.elements[position] * width, width);
   });
   return bits;
 }
 
 void store(const Operand& operand, std::size_t position, std::uint64_t bits) {
-  with_width(operand.dtype, [&](std::size_t width) {
-    std::memcpy(&(*operand.buffer)[operand.view.elements[position] * width], &bits, width);
+  with_width(operand.place->dtype, [&](std::size_t width) {
+    std::memcpy(operand.buffer + operand.place->view.elements[position] * width, &bits, width);
   });
 }
 
 // The low bytes of a 64-bit sum or product are the wrapped result for every integer dtype. Dtypes
-// without arithmetic are only filled and copied.
+// without arithmetic are only moved.
 struct Integers {
   using Number = std::uint64_t;
   static Number decode(std::uint64_t bits, DType /*dtype*/) { return bits; }
@@ -58,18 +64,22 @@ struct Floats {
 template <class Arithmetic>
 class Execution {
  public:
-  Execution(const KernelTask& task, std::span<const Operand> operands)
-      : task_(task), args_(operands), dtype_(operands[0].dtype) {}
+  Execution(const Launch& launch, Memory& memory) : launch_(launch), dtype_(launch.args[0].dtype) {
+    for (std::size_t arg = 0; arg < launch.args.size(); ++arg) {
+      args_[arg] = {&launch.args[arg], memory[launch.args[arg].buffer].bytes.data()};
+    }
+  }
 
   void run() const {
-    const std::size_t count = args_[0].view.elements.size();
-    switch (signature_of(task_)->kernel) {
+    const std::size_t count = launch_.args[0].view.elements.size();
+    switch (launch_.kernel()) {
       case Kernel::kFill: {
         const std::uint64_t bits = scalar_bits();
         for (std::size_t i = 0; i < count; ++i) store(args_[0], i, bits);
         return;
       }
       case Kernel::kCopy:
+      case Kernel::kCopyAsync:
         for (std::size_t i = 0; i < count; ++i) store(args_[1], i, load(args_[0], i));
         return;
       case Kernel::kAdd:
@@ -84,10 +94,13 @@ class Execution {
         return;
       }
       case Kernel::kAccumulate:
+      case Kernel::kReduceAdd:
         for (std::size_t i = 0; i < count; ++i) set(0, i, get(0, i) + get(1, i));
         return;
       case Kernel::kMatmul: return matmul();
       case Kernel::kStamp: return stamp();
+      case Kernel::kRoll: return roll(count);
+      case Kernel::kAwait: return;
     }
   }
 
@@ -103,13 +116,13 @@ class Execution {
   }
 
   [[nodiscard]] std::uint64_t scalar_bits() const {
-    return encode_element(task_.scalars[0], dtype_).value_or(0);
+    return encode_element(launch_.scalars[0], dtype_).value_or(0);
   }
 
   void matmul() const {
-    const std::size_t depth = args_[0].view.shape[1];
-    const std::size_t columns = args_[1].view.shape[1];
-    for (std::size_t position = 0; position < args_[2].view.elements.size(); ++position) {
+    const std::size_t depth = launch_.args[0].view.shape[1];
+    const std::size_t columns = launch_.args[1].view.shape[1];
+    for (std::size_t position = 0; position < launch_.args[2].view.elements.size(); ++position) {
       const std::size_t row = position / columns;
       const std::size_t column = position % columns;
       Number sum = 0;
@@ -121,27 +134,30 @@ class Execution {
   }
 
   void stamp() const {
-    const std::uint64_t base = task_.scalars[0].template to_integer<std::uint64_t>().value_or(0);
-    for (const Lane lane : kLanes) {
-      if (task_.kernel_on(lane).empty()) continue;
-      for (std::int64_t block = 0; block < task_.blocks; ++block) {
-        set(0, stamp_position(base, block, lane), static_cast<Number>(block));
-      }
-    }
+    for_each_stamp(launch_, [&](std::uint64_t position, std::int64_t block) {
+      set(0, position, static_cast<Number>(block));
+    });
   }
 
-  const KernelTask& task_;
-  std::span<const Operand> args_;
+  void roll(std::size_t count) const {
+    if (count == 0) return;
+    const std::uint64_t first = load(args_[0], 0);
+    for (std::size_t i = 0; i + 1 < count; ++i) store(args_[0], i, load(args_[0], i + 1));
+    store(args_[0], count - 1, first);
+  }
+
+  const Launch& launch_;
+  std::array<Operand, 3> args_{};
   DType dtype_;
 };
 
 }  // namespace
 
-void execute(const KernelTask& task, std::span<const Operand> operands) {
-  if (kind_of(operands[0].dtype) == NumberKind::kFloat) {
-    Execution<Floats>(task, operands).run();
+void execute(const Launch& launch, Memory& memory) {
+  if (kind_of(launch.args[0].dtype) == NumberKind::kFloat) {
+    Execution<Floats>(launch, memory).run();
   } else {
-    Execution<Integers>(task, operands).run();
+    Execution<Integers>(launch, memory).run();
   }
 }
 

@@ -2,28 +2,43 @@
 #pragma once
 
 #include <span>
-#include <string>
 
-#include "props/program/program.h"
-#include "props/reference/selection.h"
+#include "props/program/signature.h"
+#include "props/reference/memory.h"
 #include "runtime/base/error.h"
 
 namespace lockstep::props {
 
-struct Operand {
-  DType dtype;
-  Bytes* buffer;  // The whole tensor; not owned.
-  Selection view;
+// A kernel task of sound form, with its names and queries resolved. It borrows all of them.
+struct Launch {
+  const KernelTask* task;
+  std::int64_t blocks;
+  std::span<const Place> args;
+  std::span<const Scalar> scalars;
+
+  [[nodiscard]] Kernel kernel() const { return signature_of(*task)->kernel; }
 };
 
 // Judges all that does not depend on the arguments' views: kernels, lanes, counts and blocks. Fails
-// with kInvalidProgram.
-[[nodiscard]] Status check_form(const KernelTask& task);
+// with kInvalidProgram or kSyncStartTooWide.
+[[nodiscard]] Status check_form(const KernelTask& task, std::uint32_t clusters);
 
-// For a task of sound form, whether its operands suit the kernel. Fails with kInvalidProgram.
-[[nodiscard]] Status check_fit(const KernelTask& task, std::span<const Operand> operands);
+// Whether the arguments suit the kernel. Fails with kInvalidProgram.
+[[nodiscard]] Status check_fit(const Launch& launch);
 
-// For a task that passed both checks.
-void execute(const KernelTask& task, std::span<const Operand> operands);
+// For a launch that fits.
+void execute(const Launch& launch, Memory& memory);
+
+// Calls visit(position in the view, block) for each store of a stamp.
+template <class Visit>
+void for_each_stamp(const Launch& launch, const Visit& visit) {
+  const std::uint64_t base = launch.scalars[0].to_integer<std::uint64_t>().value_or(0);
+  for (const Lane lane : kLanes) {
+    if (launch.task->kernel_on(lane).empty()) continue;
+    for (std::int64_t block = 0; block < launch.blocks; ++block) {
+      visit(stamp_position(base, block, lane), block);
+    }
+  }
+}
 
 }  // namespace lockstep::props

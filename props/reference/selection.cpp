@@ -22,6 +22,7 @@ struct Run {
 class Selector {
  public:
   explicit Selector(Shape shape) : view_{.shape = std::move(shape)} {}
+  explicit Selector(Selection whole) : view_(std::move(whole)), listed_(true) {}
 
   Status operator()(const Subscript& subscript) {
     if (subscript.slices.size() > rank()) {
@@ -91,7 +92,8 @@ class Selector {
     return {};
   }
 
-  Selection finish() && {
+  Result<Selection> apply(std::span<const ViewOp> ops) && {
+    for (const ViewOp& op : ops) LOCKSTEP_TRY(std::visit(*this, op));
     if (!listed_) {
       view_.elements.resize(element_count(view_.shape));
       std::iota(view_.elements.begin(), view_.elements.end(), Element{0});
@@ -144,13 +146,15 @@ class Selector {
 }  // namespace
 
 Result<Selection> select(const Shape& shape, std::span<const ViewOp> ops) {
-  Selector selector(shape);
-  for (const ViewOp& op : ops) LOCKSTEP_TRY(std::visit(selector, op));
-  return std::move(selector).finish();
+  return Selector(shape).apply(ops);
 }
 
-Selection select_sound(const Program& program, const View& view) {
-  auto selection = select(program.tensor(view.tensor).shape, view.ops);
+Result<Selection> select(const Selection& whole, std::span<const ViewOp> ops) {
+  return Selector(whole).apply(ops);
+}
+
+Selection select_sound(const Body& body, const View& view) {
+  auto selection = select(body.tensor(view.tensor).shape, view.ops);
   invariant(selection.has_value(), "the view is sound");
   return *std::move(selection);
 }

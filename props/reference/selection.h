@@ -23,8 +23,11 @@ struct Selection {
 // kInvalidProgram.
 [[nodiscard]] Result<Selection> select(const Shape& shape, std::span<const ViewOp> ops);
 
-// The same for a view that is known to be sound.
-[[nodiscard]] Selection select_sound(const Program& program, const View& view);
+// The same for a view of a view, such as one of a graph's parameter.
+[[nodiscard]] Result<Selection> select(const Selection& whole, std::span<const ViewOp> ops);
+
+// For a view that is known to be sound, and is not of a parameter.
+[[nodiscard]] Selection select_sound(const Body& body, const View& view);
 
 // Whether the elements are consecutive in the buffer.
 [[nodiscard]] bool is_contiguous(const Selection& selection);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "props/program/walk.h"
+
 namespace lockstep::props {
 
 RunArgs declarations_of(const Program& program) {
@@ -11,6 +13,11 @@ RunArgs declarations_of(const Program& program) {
     args.add({tensor.name, tensor.direction, tensor.dtype, to_dims(tensor.shape)});
   }
   return args;
+}
+
+bool reads_an_element(const Program& program) {
+  return any_value(program,
+                   [](const Value& value) { return std::holds_alternative<ElementRead>(value); });
 }
 
 HostTensors::HostTensors(const Program& program) : program_(program) {

@@ -8,8 +8,10 @@
 
 namespace lockstep::props {
 
-// A program's in, out and inout tensors, with no contents: enough to build it.
+// A program's in, out and inout tensors, with no contents: enough to build it, unless it reads an
+// element.
 [[nodiscard]] RunArgs declarations_of(const Program& program);
+[[nodiscard]] bool reads_an_element(const Program& program);
 
 // The caller's memory for those tensors. The program must outlive it.
 class HostTensors {

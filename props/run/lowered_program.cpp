@@ -2,92 +2,89 @@
 
 #include <fmt/core.h>
 
+#include "props/program/call_sizes.h"
+#include "props/program/limits.h"
 #include "props/program/signature.h"
-#include "props/run/host_tensors.h"
-#include "runtime/packet/task_label.h"
+#include "props/program/walk.h"
+#include "props/program/writer.h"
+#include "runtime/base/checksum.h"
+#include "runtime/packet/image.h"
 
 namespace lockstep::props {
 namespace {
 
-Error unknown_kernel(std::uint32_t number, const KernelTask& task, const std::string& name) {
+std::string unknown_kernel(const std::string& name) {
   std::string known;
   for (const Signature& signature : kSignatures) {
     known += fmt::format("{}{}", known.empty() ? "" : ", ", signature.name);
   }
-  return {ErrorCode::kInvalidProgram,
-          fmt::format("{}: there is no kernel {}; use one of {}",
-                      describe_task(Level::kTask, number, "", {.name = task.name}), in_quotes(name), known)};
+  return fmt::format("there is no kernel {}; use one of {}", in_quotes(name), known);
+}
+
+std::string miscount(const GraphCall& call, const Body& graph) {
+  if (call.args.size() == graph.params.size() && call.scalars.size() == graph.scalars.size())
+    return "";
+  return fmt::format("graph {} takes {} arguments and {} scalars, not {} and {}",
+                     in_quotes(call.graph), graph.params.size(), graph.scalars.size(),
+                     call.args.size(), call.scalars.size());
 }
 
 }  // namespace
 
-LoweredProgram::LoweredProgram(const Program& program, const KernelTable& kernels)
-    : program_(program), after_(after_edges(program)), tensors_(program.tensors.size()) {
-  for (const KernelTask* source : kernel_tasks(program)) {
-    Task task{.source = source, .first_arg = size32(args_)};
+LoweredProgram::LoweredProgram(const Program& program, const KernelTable& kernels) {
+  for (const auto& [name, graph] : program.graphs) graphs_[name].source = &graph;
+  for (auto& [name, graph] : graphs_) lower(*graph.source, kernels, graph);
+  lower(program, kernels, top_level_);
+
+  CallSizes sizes(program.graphs);
+  for (LoweredStep& step : top_level_.steps) {
+    if (step.callee == nullptr) continue;
+    hash_of(*step.callee, 1);
+    const CallSize::End end = sizes.of(*step.callee->source, 1).end;
+    if (end == CallSize::End::kRecursion && step.fault.empty()) {
+      step.fault = "a graph that it runs calls itself, directly or through others";
+    }
+    // The run ends at such a call.
+    if (end != CallSize::End::kReached) break;
+  }
+}
+
+void LoweredProgram::lower(const Body& body, const KernelTable& kernels, LoweredBody& lowered) {
+  lowered.source = &body;
+  lowered.after = after_edges(body);
+  for_each_step(body.root, [&](const Step& source) {
+    if (std::holds_alternative<Scope>(source)) return;
+    LoweredStep& step = lowered.steps.emplace_back(size32(handles_));
+    for_each_view(source, [&](const View& view) { handles_.push_back(views_.add(view)); });
+    if (const auto* call = std::get_if<GraphCall>(&source)) {
+      step.callee = &graphs_.at(call->graph);
+      step.fault = miscount(*call, *step.callee->source);
+    }
+    const auto* task = std::get_if<KernelTask>(&source);
+    if (task == nullptr) return;
     const auto look_up = [&](Lane lane) -> std::optional<KernelId> {
-      const std::string& name = source->kernel_on(lane);
+      const std::string& name = task->kernel_on(lane);
       if (name.empty()) return std::nullopt;
       const KernelId id = kernels.find(name);
-      if (id == KernelId::kNone && task.unknown_kernel == nullptr) task.unknown_kernel = &name;
+      if (id == KernelId::kNone && step.fault.empty()) step.fault = unknown_kernel(name);
       return id;
     };
-    task.kernels = {look_up(Lane::kAic), look_up(Lane::kAiv0), look_up(Lane::kAiv1)};
-    const Signature* signature = signature_of(*source);
-    for (std::size_t arg = 0; arg < source->args.size(); ++arg) {
-      const bool expected = signature != nullptr && arg < signature->arg_count;
-      args_.push_back(
-          {views_.add(source->args[arg]), expected ? signature->accesses[arg] : Access::kRead});
+    step.kernels = {look_up(Lane::kAic), look_up(Lane::kAiv0), look_up(Lane::kAiv1)};
+    if (const Signature* signature = signature_of(*task)) {
+      std::copy_n(signature->accesses.begin(), signature->arg_count, step.accesses.begin());
     }
-    task.end_arg = size32(args_);
-    tasks_.push_back(task);
-  }
+  });
 }
 
-void LoweredProgram::orchestrate(Orchestration& graph) {
-  submitted_.clear();
-  arguments_taken_ = 0;
-  submit_scope(graph, program_.root);
-}
-
-void LoweredProgram::submit_scope(Orchestration& graph, const Scope& scope) {
-  for (const TensorIndex index : scope.tensors) {
-    const Tensor& tensor = program_.tensor(index);
-    const Fill* fill = std::get_if<Fill>(&tensor.contents);
-    tensors_[std::to_underlying(index)] =
-        tensor.direction != Direction::kTemp
-            ? graph.tensor(arguments_taken_++)
-            : graph.allocate({tensor.dtype, to_dims(tensor.shape), tensor.name,
-                              fill != nullptr ? std::optional(fill->value) : std::nullopt});
+// A graph that recurses or nests too deep gets a partial hash, and never a Definition.
+std::uint64_t LoweredProgram::hash_of(LoweredBody& graph, std::size_t depth) {
+  if (graph.hash || depth > kMaxCallDepth) return graph.hash.value_or(0);
+  graph.hash = 0;
+  std::string text = graph_text(*graph.source);
+  for (const LoweredStep& step : graph.steps) {
+    if (step.callee != nullptr) text += ' ' + std::to_string(hash_of(*step.callee, depth + 1));
   }
-  for (const Step& step : scope.steps) {
-    std::visit(Overloaded{[&](const KernelTask&) { submit_task(graph); },
-                          [&](const Scope& inner) {
-                            const lockstep::Scope open = graph.scope();
-                            submit_scope(graph, inner);
-                          }},
-               step);
-  }
-}
-
-void LoweredProgram::submit_task(Orchestration& graph) {
-  const std::uint32_t number = size32(submitted_);
-  const Task& task = tasks_[number];
-  const KernelTask& source = *task.source;
-  if (task.unknown_kernel != nullptr && !graph.failed()) {
-    graph.refuse(unknown_kernel(number, source, *task.unknown_kernel));
-  }
-  TaskArgs args;
-  args.name(source.name).blocks(source.blocks);
-  for (std::uint32_t index = task.first_arg; index < task.end_arg; ++index) {
-    const Arg& arg = args_[index];
-    args.add(views_.apply(arg.view, tensors_[std::to_underlying(arg.view.tensor)]), arg.access);
-  }
-  for (const Scalar scalar : source.scalars) args.add_scalar(scalar);
-  for (const TaskIndex earlier : after_[number])
-    args.after(submitted_[std::to_underlying(earlier)]);
-  // A line of this file would mean nothing to the program's author.
-  submitted_.push_back(graph.submit(task.kernels, args, Orchestration::Site()).id());
+  return graph.hash.emplace(checksum(std::as_bytes(std::span(text))));
 }
 
 }  // namespace lockstep::props
