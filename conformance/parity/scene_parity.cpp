@@ -6,6 +6,7 @@
 #include <map>
 
 #include "props/oracles/complaint.h"
+#include "props/oracles/differences.h"
 #include "runtime/build/host_build.h"
 #include "runtime/packet/packet.h"
 
@@ -38,6 +39,13 @@ props::Complaint unmet_expectations(const SceneResult& result) {
   return all;
 }
 
+// A scene is excused only by a row of the one table, like a program.
+bool may_differ_between_chips(Variation variation) {
+  const auto rows = props::allowed_differences();
+  return variation == Variation::kCoreCounts &&
+         std::ranges::find(rows, "core-count-query", &props::AllowedDifference::name) != rows.end();
+}
+
 // Whatever `allowed` excuses is left to the scene's own expectation.
 props::Complaint difference(const Observation& first, const Observation& other, Variation allowed) {
   if (other.result.verdict != first.result.verdict) {
@@ -47,7 +55,7 @@ props::Complaint difference(const Observation& first, const Observation& other, 
     return fmt::format("it gave {}; the first run gave {}", text(other.result.verdict),
                        text(first.result.verdict));
   }
-  if (allowed == Variation::kCoreCounts && other.arch != first.arch) return std::nullopt;
+  if (other.arch != first.arch && may_differ_between_chips(allowed)) return std::nullopt;
   if (!std::ranges::equal(other.packet.bytes(), first.packet.bytes())) {
     return "its packet differs from the first run's";
   }

@@ -43,7 +43,9 @@ std::vector<RunSetup> draw_setups(std::uint64_t seed, const RigOptions& options)
       RunOptions& seeded = draw();
       seeded.seed = random.next() >> 32;
     }
-    if (options.threads) draw().threads = *options.threads;
+    // Drawn even if unwanted, so that a seed means the same seeded runs either way.
+    draw().threads = options.threads.value_or(0);
+    if (!options.threads) setups.pop_back();
   }
   return setups;
 }
