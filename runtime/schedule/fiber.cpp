@@ -7,13 +7,7 @@
 #include <boost/context/detail/fcontext.hpp>
 #include <new>
 
-#if defined(__has_feature)
-#define LOCKSTEP_ASAN __has_feature(address_sanitizer)
-#define LOCKSTEP_TSAN __has_feature(thread_sanitizer)
-#else
-#define LOCKSTEP_ASAN __SANITIZE_ADDRESS__
-#define LOCKSTEP_TSAN __SANITIZE_THREAD__
-#endif
+#include "runtime/base/sanitizers.h"
 
 #if LOCKSTEP_ASAN
 #include <sanitizer/asan_interface.h>

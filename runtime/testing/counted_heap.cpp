@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "runtime/base/sanitizers.h"
+
 lockstep::HeapCounts& lockstep::heap() {
   static constinit HeapCounts counts{};
   return counts;
@@ -23,13 +25,7 @@ void count_delete(void* block) { heap().live_bytes -= malloc_usable_size(block);
 
 }  // namespace
 
-#ifdef __has_feature
-#if __has_feature(thread_sanitizer)
-#define LOCKSTEP_UNDER_TSAN
-#endif
-#endif
-
-#ifdef LOCKSTEP_UNDER_TSAN
+#if LOCKSTEP_TSAN
 
 // TSan's operator new cannot be replaced, but it calls these.
 #include <sanitizer/allocator_interface.h>

@@ -4,10 +4,12 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/base/sanitizers.h"
 #include "runtime/kernel/builtin/kernels.h"
 #include "runtime/kernel/builtin/numbers.h"
 
-#if defined(__x86_64__)
+// The loader picks a clone before TSan has started, which crashes.
+#if defined(__x86_64__) && !LOCKSTEP_TSAN
 #define LOCKSTEP_FOR_EACH_VECTOR_WIDTH [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
 #define LOCKSTEP_FOR_EACH_VECTOR_WIDTH
