@@ -143,6 +143,12 @@ class TaskArgs {
     blocks_ = count;
     return *this;
   }
+  // A hint to the streaming runtime: once this task has its cores, an idle one may be set aside for
+  // a task that waits only for such tasks. It never changes a result.
+  TaskArgs& allow_early_dispatch(bool allowed = true) {
+    early_dispatch_ = allowed;
+    return *this;
+  }
   // For messages. Borrowed until the task is submitted.
   TaskArgs& name(std::string_view text) {
     name_ = text;
@@ -162,6 +168,7 @@ class TaskArgs {
   [[nodiscard]] const Predicate* predicate() const { return predicate_ ? &*predicate_ : nullptr; }
   [[nodiscard]] std::uint32_t predicates() const { return predicates_; }
   [[nodiscard]] bool starts_in_sync() const { return sync_start_; }
+  [[nodiscard]] bool allows_early_dispatch() const { return early_dispatch_; }
   [[nodiscard]] std::int64_t blocks() const { return blocks_; }
   [[nodiscard]] std::string_view name() const { return owned_name_ ? *owned_name_ : name_; }
 
@@ -173,6 +180,7 @@ class TaskArgs {
   std::optional<Predicate> predicate_;
   std::uint32_t predicates_ = 0;
   bool sync_start_ = false;
+  bool early_dispatch_ = false;
   std::int64_t blocks_ = 1;
   std::string_view name_;
   std::optional<std::string> owned_name_;

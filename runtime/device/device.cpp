@@ -52,8 +52,11 @@ Status Device::check(const RunOptions& options) const {
   return {};
 }
 
+const Probes& Device::probes() const { return machine_->run().probes; }
+
 void Device::begin(const RunOptions& options) {
   machine_->run().kernel_timeout_ns = options.kernel_timeout.count();
+  machine_->run().kernel_wrapper = options.kernel_wrapper ? &options.kernel_wrapper : nullptr;
   const std::uint32_t aicpu_threads =
       options.aicpu_threads == 0 ? arch_.aicpu_threads : options.aicpu_threads;
   machine_->begin(aicpu_threads - 1, options.trace);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "runtime/base/probes.h"
 #include "runtime/device/memory.h"
 #include "runtime/device/resident_memory.h"
 #include "runtime/execute/options.h"
@@ -50,6 +51,10 @@ class Device {
 
   [[nodiscard]] Status check(const RunOptions& options) const;
 
+  // For the harness: the rare paths that seeded runs have taken so far, and the latest such run.
+  [[nodiscard]] const Probes& probes() const;
+  [[nodiscard]] const ScheduleLog& schedule_log() const { return schedule_log_; }
+
  private:
   friend class Slot;
 
@@ -75,6 +80,7 @@ class Device {
   KernelTable kernels_;
   bool machine_is_taken_ = false;
   std::uint64_t generations_ = 0;
+  ScheduleLog schedule_log_;
   std::unique_ptr<Machine> machine_;
   // Made by the first threaded run, and kept while runs ask for as many threads.
   std::unique_ptr<ThreadedExecutor> threaded_;

@@ -2,11 +2,28 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
+#include "runtime/execute/rings.h"
+#include "runtime/execute/schedule.h"
 #include "runtime/schedule/trace.h"
 
 namespace lockstep {
+
+struct KernelSpec;
+
+enum class Runtime : std::uint8_t {
+  // host_build_graph: the orchestration ends before any task starts.
+  kHostBuilt,
+  // tensormap_and_ringbuffer: it runs beside its tasks, in the bounded memory of the rings.
+  kStreaming,
+};
+
+// Runs one block in the kernel's place, and normally calls `kernel.function(context)`. It may throw
+// as a kernel may. `task` is numbered as number_in_image() explains.
+using KernelWrapper =
+    std::function<void(std::uint32_t task, const KernelSpec& kernel, const KernelContext& context)>;
 
 // How to execute one run. None of it changes the result of a run that succeeds.
 struct RunOptions {
@@ -22,7 +39,14 @@ struct RunOptions {
   std::chrono::nanoseconds kernel_timeout = std::chrono::seconds(60);
   // Fills the memory that the run finds undefined with bytes drawn from this seed.
   std::optional<std::uint64_t> poison;
+  // Under the streaming runtime this also keeps the whole graph, so memory grows with the run.
   bool trace = false;
+  Runtime runtime = Runtime::kHostBuilt;
+  // For the streaming runtime. Each size is at least 1, and need not be a power of two.
+  RingSizes rings = each_ring(kDefaultRing);
+  // Anything but the default needs a seed.
+  Schedule schedule;
+  KernelWrapper kernel_wrapper;
 };
 
 // How a run used Graph Execution.
@@ -43,6 +67,10 @@ struct RunReport {
   // Empty unless asked for.
   Trace trace;
   GraphCounters counters;
+  // A host-built run uses one ring, which holds all of it.
+  RingUse rings;
+  // Empty unless a streamed run is traced.
+  std::vector<ScopeEvent> scopes;
 };
 
 }  // namespace lockstep

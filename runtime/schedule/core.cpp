@@ -48,7 +48,11 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
       if (const char* misfit = kernel.misfit(call))
         throw KernelError(ErrorCode::kInvalidProgram, misfit);
     }
-    kernel.function(KernelContext(call, frame.buffers, payload.block, id_, *this));
+    const KernelContext context(call, frame.buffers, payload.block, id_, *this);
+    if (run_->kernel_wrapper == nullptr) [[likely]]
+      kernel.function(context);
+    else
+      (*run_->kernel_wrapper)(payload.task, kernel, context);
   } catch (...) {
     error_ =
         or_out_of_memory([]() -> Status { return std::unexpected(error_from_kernel()); }).error();

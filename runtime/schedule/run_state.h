@@ -6,6 +6,8 @@
 #include <optional>
 #include <span>
 
+#include "runtime/base/probes.h"
+#include "runtime/execute/options.h"
 #include "runtime/packet/linkage.h"
 #include "runtime/schedule/copy_engine.h"
 #include "runtime/schedule/core_set.h"
@@ -142,6 +144,8 @@ struct RunState : StateArrays {
   // Counts executions.
   std::uint64_t number = 0;
   std::uint64_t kernel_timeout_ns = 0;
+  const KernelWrapper* kernel_wrapper = nullptr;
+  Probes probes;
   // One trace per core, or none.
   std::span<Trace> traces;
   // Bit n is set when some task enters ready queue n.

@@ -7,6 +7,15 @@
 
 namespace lockstep {
 
+// While a streamed run goes on, its graph nodes count from here, since the number of its own
+// records is not yet known.
+inline constexpr std::uint32_t kFirstStreamedNode = 1U << 31;
+
+// BlockEvent::task, for a number that was given out during a run whose image has so many records.
+constexpr std::uint32_t number_in_image(std::uint32_t task, std::uint32_t records) {
+  return task < kFirstStreamedNode ? task : task - kFirstStreamedNode + records;
+}
+
 // One kernel execution, from ACK to FIN.
 struct BlockEvent {
   // An index into the image's tasks. Graph nodes are numbered after those: an image's own records
