@@ -1,3 +1,4 @@
+add_subdirectory(text)
 add_subdirectory(scenes)
 add_subdirectory(parity)
 add_subdirectory(cli)

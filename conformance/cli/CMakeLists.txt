@@ -2,7 +2,12 @@ find_package(CLI11 REQUIRED)
 
 lockstep_glob(sources tests .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-lockstep_library(cli SOURCES ${sources} PUBLIC lockstep::parity PRIVATE CLI11::CLI11 fmt::fmt)
+lockstep_library(cli
+  SOURCES ${sources}
+  PUBLIC
+    lockstep::parity
+    lockstep::text
+  PRIVATE CLI11::CLI11 fmt::fmt)
 # Optimising CLI11 costs far more build time than it saves.
 set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_OPTIONS -O0

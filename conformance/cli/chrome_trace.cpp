@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "conformance/cli/json_text.h"
+#include "conformance/text/json_text.h"
 #include "props/program/signature.h"
 #include "runtime/build/host_build.h"
 #include "runtime/packet/validate.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/cli/json_text.h"
+#include "conformance/text/json_text.h"
 #include "runtime/base/error.h"
 
 namespace lockstep::conformance {

@@ -1,4 +1,4 @@
-#include "conformance/cli/json_text.h"
+#include "conformance/text/json_text.h"
 
 #include "props/program/json.h"
 

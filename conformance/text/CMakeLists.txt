@@ -1,0 +1,1 @@
+lockstep_library(text SOURCES json_text.cpp PUBLIC lockstep::props)
