@@ -1,12 +1,16 @@
 #include "runtime/build/builder.h"
 
 #include "runtime/base/scope_exit.h"
+#include "runtime/build/numbered_orchestration.h"
 
 namespace lockstep {
 namespace {
 
-// Tells orchestrations apart: lambdas by their type, and functions by their address.
+// Tells orchestrations apart: lambdas by their type, functions by their address, and registered
+// callables by their number, with a bit that no address has.
 std::uint64_t callable_hash(const Orchestrate& orchestrate) {
+  if (const auto* numbered = orchestrate.target<NumberedOrchestration>())
+    return numbered->number | std::uint64_t{1} << 63;
   const auto* function = orchestrate.target<void (*)(Orchestration&)>();
   return function != nullptr ? std::bit_cast<std::uintptr_t>(*function)
                              : std::bit_cast<std::uintptr_t>(&orchestrate.target_type());

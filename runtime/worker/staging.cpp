@@ -21,6 +21,24 @@ Status Staging::check(const RunTensor& tensor, const BufferRecord& buffer) const
   return is_returned(tensor.direction) ? check_size(tensor.destination.size()) : Status();
 }
 
+void Staging::copy_ahead(std::span<const RunTensor> tensors, const Image& image,
+                         const std::function<bool(const RunTensor&)>& is_final) {
+  if (tensors.size() != image.argument_count) return;
+  copied_ahead_.assign(tensors.size(), false);
+  std::uint64_t offset = 0;
+  for (std::size_t index = 0; index < tensors.size(); ++index) {
+    const RunTensor& tensor = tensors[index];
+    if (tensor.resident) continue;
+    const std::uint64_t bytes = image.buffers[index].bytes();
+    if (offset + bytes >= arena_.size()) return;
+    if (is_staged(tensor.direction) && tensor.source.size() == bytes && is_final(tensor)) {
+      copy_bytes(arena_.bytes().data() + offset, tensor.source);
+      copied_ahead_[index] = true;
+    }
+    offset += align_up(bytes, kCacheLine);
+  }
+}
+
 Status Staging::stage(std::span<const RunTensor> tensors, const Image& image,
                       std::optional<std::uint64_t> poison_seed) {
   if (tensors.size() != image.argument_count) {
@@ -64,7 +82,10 @@ Status Staging::stage(std::span<const RunTensor> tensors, const Image& image,
     regions_.push_back({tensor.resident.value_or(arena_.region().base + offset), bytes});
     if (tensor.resident) continue;
     if (is_staged(tensor.direction)) {
-      LOCKSTEP_TRY(memory_.copy_in(regions_.back().base, tensor.source));
+      // The device hears of a copy made ahead only now, so that faults are injected in run order.
+      const bool is_there = index < copied_ahead_.size() && copied_ahead_[index];
+      LOCKSTEP_TRY(
+          memory_.copy_in(regions_.back().base, tensor.source.first(is_there ? 0 : bytes)));
     } else if (poison_seed) {
       poison(arena_.bytes().subspan(offset, bytes), *poison_seed + index + 1);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,14 @@ class Staging {
   // Both must outlive it.
   Staging(DeviceMemory& memory, ResidentMemory& resident) : memory_(memory), resident_(resident) {}
 
+  // Does some of the next stage()'s copying, for the same tensors and image: those that `is_final`
+  // accepts, if the arena has room already. It touches nothing of the device but its own arena, so
+  // another thread may be running something else.
+  void copy_ahead(std::span<const RunTensor> tensors, const Image& image,
+                  const std::function<bool(const RunTensor&)>& is_final);
+  // For when that stage() will not come.
+  void forget_copies() { copied_ahead_.clear(); }
+
   // Checks the tensors against the image's, and copies in those that are staged. OUT tensors are
   // left as they are found, or poisoned. Changes neither host tensors nor resident ones.
   [[nodiscard]] Status stage(std::span<const RunTensor> tensors, const Image& image,
@@ -27,7 +36,10 @@ class Staging {
   [[nodiscard]] Status copy_back(std::span<const RunTensor> tensors);
 
   // Gives the arena back to the device.
-  void release() { arena_ = Allocation(); }
+  void release() {
+    arena_ = Allocation();
+    forget_copies();
+  }
 
  private:
   [[nodiscard]] Status check(const RunTensor& tensor, const BufferRecord& buffer) const;
@@ -35,6 +47,8 @@ class Staging {
   DeviceMemory& memory_;
   ResidentMemory& resident_;
   Allocation arena_;
+  // By tensor, or empty.
+  std::vector<bool> copied_ahead_;
   std::vector<Region> regions_;
   std::vector<std::span<const std::byte>> results_;
   AliasFinder aliases_;

@@ -7,6 +7,8 @@
 #include "runtime/build/orchestration.h"
 #include "runtime/build/run_args.h"
 #include "runtime/device/device.h"
+#include "runtime/worker/callables.h"
+#include "runtime/worker/run_handle.h"
 
 namespace lockstep {
 
@@ -14,6 +16,10 @@ namespace lockstep {
 //
 // Use a worker from one thread at a time; separate workers are independent. A failed run copies
 // nothing back and leaves the worker usable, though a resident tensor keeps what was written to it.
+//
+// While submitted runs are in flight, every call but submit(), register_callable() and arch() first
+// waits for them, and so does the destructor. Until they are done the worker belongs to the thread
+// that submitted them: any other is refused, and may not use the calls that give no Result.
 class Worker {
  public:
   explicit Worker(const Arch& arch = *architectures().front(), const DeviceOptions& options = {});
@@ -27,13 +33,20 @@ class Worker {
   [[nodiscard]] Result<KernelId> register_kernel(KernelSpec spec);
   // For register_builtins().
   [[nodiscard]] KernelTable& kernels();
-  // For kernel mode.
+  // For kernel mode. Do not use it while submitted runs are in flight.
   [[nodiscard]] Device& device();
   [[nodiscard]] const Arch& arch() const;
+
+  // Each registration has Graph Definitions of its own, whatever its orchestration's address.
+  [[nodiscard]] Result<CallableHandle> register_callable(CallableSpec spec);
+  // The orchestration has been destroyed when this returns.
+  [[nodiscard]] Status unregister(const CallableHandle& callable);
 
   // Builds the task graph, stages the tensors, runs it and copies the results back. An exception
   // from `orchestrate` passes through.
   [[nodiscard]] Result<RunReport> run(const RunArgs& args, const Orchestrate& orchestrate,
+                                      const RunOptions& options = {});
+  [[nodiscard]] Result<RunReport> run(const RunArgs& args, const CallableHandle& callable,
                                       const RunOptions& options = {});
   // The same in two steps. Building uses only the arguments' names, directions, dtypes and shapes,
   // and any elements that the orchestration reads. A build can be run any number of times, on any
@@ -47,6 +60,18 @@ class Worker {
   // Executes the last run's graph again, if that run succeeded, on its tensors as they now are on
   // the device. Nothing is staged or copied back.
   [[nodiscard]] Result<RunReport> replay(const RunOptions& options = {});
+
+  // Starts a run behind those submitted earlier, with the results of blocking runs in that order.
+  // It first waits until at most one is in flight. An error means that nothing was submitted; the
+  // run's own errors come from its handle.
+  //
+  // Until the run is done it borrows the host tensors, and whatever the orchestration refers to.
+  // The orchestration runs inside this call, or later on the worker's own thread if this run is
+  // streamed or comes right behind a streamed one.
+  [[nodiscard]] Result<RunHandle> submit(const RunArgs& args, Orchestrate orchestrate,
+                                         const RunOptions& options = {});
+  [[nodiscard]] Result<RunHandle> submit(const RunArgs& args, const CallableHandle& callable,
+                                         const RunOptions& options = {});
 
   // The graph of the last run, valid until the next. Null unless the run built one itself.
   [[nodiscard]] const HostBuild* last_build() const;
