@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 #include <charconv>
 #include <limits>
+#include <ranges>
 
 #include "runtime/packet/image.h"
 
@@ -103,23 +104,48 @@ class Flags {
           });
   }
 
-  void runtime() {
-    value("--runtime", "NAME", "hbg or host_build_graph, the only runtime in this version",
-          "hbg or host_build_graph", [](const std::string& text) {
-            if (text == "tmr" || text == "tensormap_and_ringbuffer") {
-              throw CLI::ValidationError(
-                  "this version lacks the streaming runtime (tensormap_and_ringbuffer); use "
-                  "--runtime hbg");
-            }
-            return text == "hbg" || text == "host_build_graph";
-          });
-    const auto ring_size = [this](const char* name, const char* type) {
-      value(name, type, "No effect on hbg, whose capacity grows with the program",
-            "a positive whole number",
-            [](const std::string& text) { return decimal<std::uint64_t>(text).value_or(0) > 0; });
+  void runtime(
+      const char* help = "hbg (host_build_graph, the default) or tmr (tensormap_and_ringbuffer)",
+      bool can_stream = true) {
+    const auto accept = [&arguments = arguments_, can_stream](const std::string& text) {
+      const bool streams = text == "tmr" || text == "tensormap_and_ringbuffer";
+      if (streams && !can_stream) {
+        throw CLI::ValidationError(
+            "the streaming runtime makes no packet, since its tasks run as they are submitted; "
+            "use --runtime hbg");
+      }
+      arguments.run.runtime = streams ? Runtime::kStreaming : Runtime::kHostBuilt;
+      arguments.names_runtime = true;
+      return streams || text == "hbg" || text == "host_build_graph";
     };
-    ring_size("--window", "N");
-    ring_size("--heap", "BYTES");
+    value("--runtime", "NAME", help, "hbg, tmr, host_build_graph or tensormap_and_ringbuffer",
+          accept);
+    ring_size("--window", "N", "Task slots", &RingSize::slots, kMaxRingSlots);
+    ring_size("--heap", "BYTES", "Heap bytes", &RingSize::heap_bytes, kMaxRingHeapBytes);
+    ring_size("--dependencies", "N", "Dependency records", &RingSize::dependencies,
+              kMaxRingDependencies);
+  }
+
+  void ring_size(const char* name, const char* type, const char* what,
+                 std::uint64_t RingSize::* resource, std::uint64_t most) {
+    const auto accept = [&arguments = arguments_, resource, most](const std::string& text) {
+      std::vector<std::uint64_t> sizes;
+      for (const auto part : std::views::split(text, ',')) {
+        sizes.push_back(decimal<std::uint64_t>({part.begin(), part.end()}).value_or(0));
+        if (sizes.back() == 0 || sizes.back() > most) return false;
+      }
+      if (sizes.size() != 1 && sizes.size() != kRings) return false;
+      for (std::uint32_t ring = 0; ring < kRings; ++ring)
+        arguments.run.rings[ring].*resource = sizes[ring % sizes.size()];
+      arguments.names_rings = true;
+      return true;
+    };
+    value(
+        name, type,
+        fmt::format("{} of every tmr ring, or of each as A,B,C,D (default {})", what,
+                    kDefaultRing.*resource),
+        fmt::format("a whole number from 1 to {}, or {} of them with commas between", most, kRings),
+        accept);
   }
 
   void device(const char* default_split) {
@@ -179,7 +205,7 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
       .path("--findings", "DIR", arguments.findings,
             "Where to save shrunk programs (default lockstep-findings)")
       ->envname("LOCKSTEP_FINDINGS");
-  flags.runtime();
+  flags.runtime("Only hbg (host_build_graph) or tmr (tensormap_and_ringbuffer) (default: both)");
   flags.threads("Host threads for the threaded runs (default 2)");
   flags.device("drawn for each run");
 }
@@ -199,7 +225,7 @@ void declare_pack(CLI::App& app, Arguments& arguments) {
   flags.program();
   flags.path("-o,--output", "FILE", arguments.output, "The packet to write")->required();
   flags.arch("The chip to build for");
-  flags.runtime();
+  flags.runtime("hbg (host_build_graph), the one runtime that has packets", false);
 }
 
 void declare_inspect(CLI::App& app, Arguments& arguments) {

@@ -44,6 +44,9 @@ struct Arguments {
   // For `inspect`, where null stands for every chip.
   const Arch* only_arch = nullptr;
   RunOptions run;
+  // Whether --runtime, and any ring size, was given. Otherwise a subcommand may try several.
+  bool names_runtime = false;
+  bool names_rings = false;
   std::uint64_t random_programs = 0;
   std::uint32_t repeat = 21;
   std::uint32_t tasks_shown = 20;

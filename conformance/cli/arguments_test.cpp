@@ -42,6 +42,11 @@ TEST_F(Usage, BadValuesAreRefused) {
                                  "--kernel-timeout 1e300",
                                  "--kernel-timeout 1,5",
                                  "--window 0",
+                                 "--window 16777217",
+                                 "--window 1,2",
+                                 "--window 1,2,3,4,",
+                                 "--heap 1,,3,4",
+                                 "--dependencies ''",
                                  "--heap -1",
                                  "--arch a4",
                                  "--runtime other",
@@ -70,14 +75,28 @@ TEST_F(Usage, MissingAndUnknownWordsAreNamed) {
   expect_failure("pack examples/vector.json", 2, "invalid-argument", "--output");
 }
 
-TEST_F(Usage, OnlyTheHostBuiltRuntimeExists) {
+TEST(Arguments, ARingSizeIsForAllRingsOrForEach) {
+  const Arguments arguments =
+      parse_arguments(std::array{"lockstep", "bench", "p", "--runtime", "tensormap_and_ringbuffer",
+                                 "--window", "5", "--dependencies", "1,2,3,4"})
+          .value();
+  EXPECT_EQ(arguments.run.runtime, Runtime::kStreaming);
+  for (std::uint32_t ring = 0; ring < kRings; ++ring)
+    EXPECT_EQ(arguments.run.rings[ring], (RingSize{5, kDefaultRing.heap_bytes, ring + 1}));
+}
+
+TEST_F(Usage, BothRuntimesRunButOnlyOnePacks) {
   const Json plain = succeed("run examples/vector.json");
   EXPECT_EQ(succeed("run examples/vector.json --runtime hbg --window 1 --heap 1"), plain);
   EXPECT_EQ(succeed("run examples/vector.json --runtime host_build_graph"), plain);
-  for (const std::string name : {"tmr", "tensormap_and_ringbuffer"}) {
-    expect_failure("run examples/vector.json --runtime " + name, 2, "invalid-argument",
-                   "streaming");
-  }
+  const Json streamed = succeed("run examples/vector.json --runtime tmr");
+  EXPECT_EQ(streamed.at("tensors"), plain.at("tensors"));
+  EXPECT_EQ(streamed.at("rings").at("needed").at("window").size(), kRings);
+  const Json timed = succeed("bench examples/tiled-bgemm.json --runtime tmr --repeat 3");
+  EXPECT_GT(timed.at("replay_ns"), 0);
+  EXPECT_EQ(timed.at("verified"), true);
+  expect_failure("pack examples/vector.json -o p --runtime tmr", 2, "invalid-argument",
+                 "makes no packet");
 }
 
 TEST_F(Usage, HelpHasExamples) {

@@ -18,13 +18,37 @@ Result<std::uint64_t> median_ns(std::uint32_t repeat, const Prepare& prepare,
                                 const Execute& execute) {
   std::vector<std::chrono::nanoseconds> times(repeat);
   for (std::chrono::nanoseconds& time : times) {
-    prepare();
+    LOCKSTEP_TRY(prepare());
     const auto start = std::chrono::steady_clock::now();
     LOCKSTEP_TRY(execute());
     time = std::chrono::steady_clock::now() - start;
   }
   std::ranges::sort(times);
   return (times[(repeat - 1) / 2] + times[repeat / 2]).count() / 2;
+}
+
+// A streamed run uploads no graph, so its nearest thing to a replay is a run with nothing to stage
+// or copy back. Each starts from the program's own values, since the orchestration may read them.
+Result<std::uint64_t> resident_run_ns(Worker& worker, const props::Program& program,
+                                      const Orchestrate& orchestrate, const Arguments& arguments) {
+  const props::HostTensors initial(program);
+  const std::span<const RunTensor> tensors = initial.args().tensors();
+  RunArgs resident;
+  for (const RunTensor& tensor : tensors) {
+    const Result<DeviceAddress> address =
+        worker.malloc(std::max<std::size_t>(tensor.source.size(), 1));
+    LOCKSTEP_TRY(address);
+    resident.add({tensor.name, tensor.direction, tensor.dtype, tensor.shape, {}, {}, *address});
+  }
+  const auto reset = [&]() -> Status {
+    for (std::size_t index = 0; index < tensors.size(); ++index) {
+      if (!is_staged(tensors[index].direction)) continue;
+      LOCKSTEP_TRY(worker.copy_to(*resident.tensors()[index].resident, tensors[index].source));
+    }
+    return {};
+  };
+  return median_ns(arguments.repeat, reset,
+                   [&] { return worker.run(resident, orchestrate, arguments.run); });
 }
 
 std::string timing_text(std::string_view what, std::uint64_t ns, std::uint32_t tasks) {
@@ -46,10 +70,20 @@ Result<Reply> bench_command(const Arguments& arguments, const props::Program& pr
   const Result<RunReport> warm_up = run();
   LOCKSTEP_TRY(warm_up);
   const std::uint32_t tasks = warm_up->completed;
-  const Result<std::uint64_t> run_ns = median_ns(arguments.repeat, [&] { tensors.reset(); }, run);
+  const Result<std::uint64_t> run_ns = median_ns(
+      arguments.repeat,
+      [&] {
+        tensors.reset();
+        return Status();
+      },
+      run);
   LOCKSTEP_TRY(run_ns);
   const Result<std::uint64_t> replay_ns =
-      median_ns(arguments.repeat, [] {}, [&] { return worker.replay(arguments.run); });
+      arguments.run.runtime == Runtime::kStreaming
+          ? resident_run_ns(worker, program, orchestrate, arguments)
+          : median_ns(
+                arguments.repeat, [] { return Status(); },
+                [&] { return worker.replay(arguments.run); });
   LOCKSTEP_TRY(replay_ns);
 
   // A replay copies nothing back, so the tensors are still those of the last timed run.

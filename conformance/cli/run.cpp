@@ -2,6 +2,7 @@
 
 #include "conformance/cli/chrome_trace.h"
 #include "conformance/cli/host_memory.h"
+#include "conformance/cli/ring_use.h"
 #include "conformance/cli/subcommands.h"
 #include "props/program/file.h"
 #include "props/program/writer.h"
@@ -36,16 +37,17 @@ std::string outcome_text(const props::Program& program, const props::Outcome& ou
   return text;
 }
 
-std::string outcome_json(const props::Program& program, const props::Outcome& outcome) {
+std::string outcome_json(const props::Program& program, const props::Outcome& outcome,
+                         const RingUse* rings) {
   JsonObject tensors;
   for (const props::Output& output : outcome.outputs) {
     const props::Tensor& tensor = program.tensor(output.tensor);
     tensors.json(tensor.name, props::elements_text(tensor.dtype, output.bytes));
   }
-  return verdict_json()
-      .number("completed", outcome.completed)
-      .json("tensors", tensors.str())
-      .line();
+  JsonObject object = verdict_json();
+  object.number("completed", outcome.completed).json("tensors", tensors.str());
+  if (rings != nullptr) object.json("rings", ring_use_json(*rings));
+  return object.line();
 }
 
 }  // namespace
@@ -66,7 +68,9 @@ Result<Reply> run_command(const Arguments& arguments, const props::Program& prog
     LOCKSTEP_TRY(props::write_file(arguments.output, std::as_bytes(std::span(trace))));
   }
   const props::Outcome outcome{report->completed, tensors.outputs()};
-  return Reply{arguments.json ? outcome_json(program, outcome) : outcome_text(program, outcome)};
+  const RingUse* rings = options.runtime == Runtime::kStreaming ? &report->rings : nullptr;
+  if (arguments.json) return Reply{outcome_json(program, outcome, rings)};
+  return Reply{outcome_text(program, outcome) + (rings != nullptr ? ring_use_text(*rings) : "")};
 }
 
 }  // namespace lockstep::conformance
