@@ -1,4 +1,5 @@
 add_subdirectory(text)
 add_subdirectory(scenes)
 add_subdirectory(parity)
+add_subdirectory(backend)
 add_subdirectory(cli)

@@ -5,6 +5,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 lockstep_library(cli
   SOURCES ${sources}
   PUBLIC
+    lockstep::backend
     lockstep::parity
     lockstep::text
   PRIVATE CLI11::CLI11 fmt::fmt)

@@ -15,6 +15,7 @@ namespace lockstep::conformance {
 namespace {
 
 constexpr std::uint32_t kMostRepeats = 10'000'000;
+constexpr std::uint32_t kMostJobs = 256;
 
 // CLI11's own conversions wrap negative numbers and read a leading 0 as octal.
 template <class Number>
@@ -152,16 +153,63 @@ class Flags {
     number<std::uint32_t>("--aicpu-threads", "N", arguments_.run.aicpu_threads,
                           fmt::format("Schedulers plus one resolver (default: {})", default_split),
                           2, kMaxAicpuThreads);
-    value("--kernel-timeout", "SECONDS",
-          "The longest a block may take, in simulated time if seeded (default 60)",
-          "seconds from 1e-9 to 1e9",
-          [&timeout = arguments_.run.kernel_timeout](const std::string& text) {
-            const double seconds = decimal<double>(text).value_or(0);
-            if (!(seconds >= 1e-9 && seconds <= 1e9)) return false;
-            timeout = std::chrono::round<std::chrono::nanoseconds>(
-                std::chrono::duration<double>(seconds));
+    seconds("--kernel-timeout", arguments_.run.kernel_timeout,
+            "The longest a block may take, in simulated time if seeded (default 60)");
+  }
+
+  CLI::Option* seconds(const char* name, std::chrono::nanoseconds& target, const char* help) {
+    return value(
+        name, "SECONDS", help, "seconds from 1e-9 to 1e9", [&target](const std::string& text) {
+          const double time = decimal<double>(text).value_or(0);
+          if (!(time >= 1e-9 && time <= 1e9)) return false;
+          target =
+              std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(time));
+          return true;
+        });
+  }
+
+  void shard_and_jobs() {
+    value("--shard", "I/N", "Try only the Ith of every N cases; `lockstep merge` joins the results",
+          "I/N, with I from 0 to N and N from 1 to 2^32 - 1",
+          [&shard = arguments_.shard](const std::string& text) {
+            const std::size_t slash = text.find('/');
+            if (slash == std::string::npos) return false;
+            const auto number = decimal<std::uint32_t>(text.substr(0, slash));
+            const std::uint32_t count = decimal<std::uint32_t>(text.substr(slash + 1)).value_or(0);
+            if (!number || count == 0 || *number > count) return false;
+            // So that counting from 0 covers the campaign too.
+            shard = Shard{*number == 0 ? count : *number, count};
             return true;
           });
+    number<std::uint32_t>("--jobs", "N", arguments_.jobs,
+                          "How many cases to try at once (default 1)", 1, kMostJobs);
+  }
+
+  // After the flags that are only for Lockstep's own runtimes.
+  void backend() {
+    const auto text = [this](const char* name, const char* type, const char* help,
+                             std::string& target) {
+      return value(name, type, help, "some text", [&target](const std::string& given) {
+        target = given.substr(0, given.find_last_not_of(" \t\r\n") + 1);
+        return !target.empty() && !target.starts_with("--");
+      });
+    };
+    CLI::Option* command = text("--backend", "COMMAND",
+                                "Compare an outside runtime instead: a shell command that takes a "
+                                "program file and prints what `lockstep run --json` would",
+                                arguments_.backend);
+    text("--backend-features", "LIST",
+         "What it supports, such as graphs,mix or all,-f16 (default all)",
+         arguments_.backend_features)
+        ->needs(command);
+    seconds("--backend-timeout", arguments_.backend_timeout,
+            "The longest it may take for one program (default 60)")
+        ->needs(command);
+    arch("The chip that it stands for", arguments_.only_arch);
+    app_.get_option("--arch")->needs(command);
+    for (const char* own : {"--threads", "--aicpu-threads", "--kernel-timeout", "--window",
+                            "--heap", "--dependencies"})
+      command->excludes(own);
   }
 
   // For a subcommand that runs one program in one way.
@@ -191,9 +239,11 @@ void declare_run(CLI::App& app, Arguments& arguments) {
 
 void declare_parity(CLI::App& app, Arguments& arguments) {
   Flags flags(app, arguments, Subcommand::kParity, "parity",
-              "Compare all chips and executors with each other and with the interpreter",
+              "Compare all chips, runtimes and executors with each other and with the interpreter",
               "  lockstep parity --random 1000 --junit parity.xml\n"
-              "  lockstep parity first.json second.json --seed 7");
+              "  lockstep parity first.json second.json --seed 7\n"
+              "  lockstep parity --random 1000000 --shard 2/8 --jobs 4 --json > shard2.json\n"
+              "  lockstep parity --random 100 --backend 'lockstep run --json'");
   flags.files("PROGRAM", "Program files (default: the built-in scenes)", arguments.programs)
       ->expected(1, -1)
       ->allow_extra_args();
@@ -208,6 +258,19 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
   flags.runtime("Only hbg (host_build_graph) or tmr (tensormap_and_ringbuffer) (default: both)");
   flags.threads("Host threads for the threaded runs (default 2)");
   flags.device("drawn for each run");
+  flags.shard_and_jobs();
+  flags.backend();
+}
+
+void declare_merge(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kMerge, "merge",
+              "Join the results of all shards of one `parity` campaign",
+              "  lockstep merge shard1.json shard2.json --junit parity.xml");
+  flags.files("RESULT", "Outputs of `lockstep parity --shard I/N --json`", arguments.shard_results)
+      ->expected(1, -1)
+      ->allow_extra_args()
+      ->required();
+  flags.path("--junit", "FILE", arguments.output, "Write a JUnit XML report");
 }
 
 void declare_gen(CLI::App& app, Arguments& arguments) {
@@ -267,8 +330,8 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       ->disable_flag_override()
       ->group("");
   app.require_subcommand(0, 1);
-  for (const auto declare :
-       {declare_run, declare_parity, declare_gen, declare_pack, declare_inspect, declare_bench}) {
+  for (const auto declare : {declare_run, declare_parity, declare_merge, declare_gen, declare_pack,
+                             declare_inspect, declare_bench}) {
     declare(app, arguments);
   }
   app.footer(

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "arch/arch.h"
+#include "conformance/parity/report.h"
 #include "runtime/base/error.h"
 #include "runtime/execute/options.h"
 
@@ -23,6 +24,7 @@ enum class Subcommand : std::uint8_t {
   kPack,
   kInspect,
   kBench,
+  kMerge,
 };
 
 // An empty path means that its flag was not given.
@@ -41,13 +43,21 @@ struct Arguments {
   std::string findings;
 
   const Arch* arch = architectures().front();
-  // For `inspect`, where null stands for every chip.
+  // For `inspect` and `parity`, where null stands for every chip.
   const Arch* only_arch = nullptr;
   RunOptions run;
   // Whether --runtime, and any ring size, was given. Otherwise a subcommand may try several.
   bool names_runtime = false;
   bool names_rings = false;
   std::uint64_t random_programs = 0;
+  std::optional<Shard> shard;
+  std::uint32_t jobs = 1;
+  // For `merge`.
+  std::vector<std::string> shard_results;
+  // For `parity`. No command means Lockstep's own runtimes.
+  std::string backend;
+  std::string backend_features = "all";
+  std::chrono::nanoseconds backend_timeout = std::chrono::seconds(60);
   std::uint32_t repeat = 21;
   std::uint32_t tasks_shown = 20;
   bool plant_mistake = false;

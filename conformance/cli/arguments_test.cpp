@@ -100,7 +100,7 @@ TEST_F(Usage, BothRuntimesRunButOnlyOnePacks) {
 }
 
 TEST_F(Usage, HelpHasExamples) {
-  for (const std::string name : {"", "run", "parity", "gen", "pack", "inspect", "bench"}) {
+  for (const std::string name : {"", "run", "parity", "merge", "gen", "pack", "inspect", "bench"}) {
     const Finished help = lockstep(name + " --help");
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, HasSubstr("Examples:\n  lockstep " + name));

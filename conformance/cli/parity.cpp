@@ -1,97 +1,75 @@
 #include <fmt/core.h>
 
+#include "conformance/backend/backend_gate.h"
+#include "conformance/backend/built_in_programs.h"
+#include "conformance/cli/gate_reply.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/subcommands.h"
-#include "conformance/parity/gate.h"
-#include "conformance/parity/junit.h"
-#include "props/program/file.h"
-#include "runtime/packet/image.h"
+#include "props/generate/generator.h"
+#include "props/program/writer.h"
+#include "runtime/base/checksum.h"
 
 namespace lockstep::conformance {
 namespace {
 
-Result<GateReport> run_with_progress(const Arguments& arguments,
-                                     std::span<const NamedProgram> programs) {
-  Progress progress;
-  GateOptions options{.generated_programs = arguments.random_programs,
-                      .rig = {.aicpu_threads = arguments.run.aicpu_threads,
-                              .kernel_timeout = arguments.run.kernel_timeout},
-                      .command = arguments.command,
-                      .progress = std::bind_front(&Progress::show, &progress)};
+CampaignOptions campaign_options(const Arguments& arguments, Progress& progress) {
+  CampaignOptions options{.generated_programs = arguments.random_programs,
+                          .shard = arguments.shard.value_or(Shard()),
+                          .jobs = arguments.jobs,
+                          .command = arguments.command,
+                          .progress = std::bind_front(&Progress::show, &progress)};
   if (arguments.run.seed) options.seed = *arguments.run.seed;
-  if (arguments.run.threads != 0) options.rig.threads = arguments.run.threads;
   if (!arguments.findings.empty()) options.findings = arguments.findings;
-  return run_gate(programs.empty() ? built_in_scenes() : std::vector<Scene>(), programs, options);
+  return options;
 }
 
-std::optional<Failure> failure_of(const GateReport& report) {
-  if (report.mismatches() == 0) return std::nullopt;
-  return Failure::mismatch(fmt::format(
-      "{} {}{}", report.mismatches(), report.mismatches() == 1 ? "mismatch" : "mismatches",
-      report.stopped_early ? "; the remaining cases were not tried" : ""));
+props::RigOptions rig_options(const Arguments& arguments) {
+  props::RigOptions options{.aicpu_threads = arguments.run.aicpu_threads,
+                            .kernel_timeout = arguments.run.kernel_timeout};
+  if (arguments.run.threads != 0) options.threads = arguments.run.threads;
+  return options;
 }
 
-std::string report_text(const GateReport& report) {
-  std::string text;
-  for (const GateCase& tried : report.cases) {
-    text += fmt::format("{:<4} {} {}: {}", tried.mismatch ? "FAIL" : "ok", name_of(tried.kind),
-                        tried.kind == CaseKind::kFile ? in_quotes(tried.name) : tried.name,
-                        tried.mismatch ? tried.mismatch->report : tried.agreement + "\n");
-  }
-  for (std::size_t row = 0; row < report.excused.size(); ++row) {
-    if (report.excused[row] == 0) continue;
-    text += fmt::format("allowed difference {} (programs: {})\n",
-                        props::allowed_differences()[row].name, report.excused[row]);
-  }
-  return text + fmt::format("{} (scenes: {}, programs: {}, schedules: {})\n",
-                            report.mismatches() == 0 ? "In parity" : "Not in parity", report.scenes,
-                            report.programs, report.schedules);
-}
-
-std::string report_json(const GateReport& report, const std::optional<Failure>& failure) {
-  std::vector<std::string> mismatches;
-  for (const GateCase& tried : report.cases) {
-    if (!tried.mismatch) continue;
-    mismatches.push_back(JsonObject()
-                             .text("kind", name_of(tried.kind))
-                             .text("name", tried.name)
-                             .text("claim", name_of(tried.mismatch->claim))
-                             .text("replay", tried.mismatch->replay)
-                             .text("report", tried.mismatch->report)
-                             .str());
-  }
-  JsonObject excused;
-  for (std::size_t row = 0; row < report.excused.size(); ++row) {
-    excused.number(props::allowed_differences()[row].name, report.excused[row]);
-  }
-  return verdict_json(failure)
-      .number("scenes", report.scenes)
-      .number("programs", report.programs)
-      .number("refused", report.refused)
-      .number("schedules", report.schedules)
-      .json("allowed_differences", excused.str())
-      .json("mismatches", json_list(mismatches))
-      .line();
+// Tells campaigns apart by what they try, and not by where their files lie. A sample of the
+// generator's output, and the built-in cases, tell most versions of Lockstep apart too.
+std::string campaign_name(const CampaignOptions& options, std::span<const NamedProgram> files,
+                          std::string_view flags) {
+  props::Choices choices(options.seed);
+  std::string cases = program_text(generate_program(choices));
+  for (const NamedProgram& file : files) cases += program_text(file.program);
+  for (const Scene& scene : built_in_scenes()) cases += scene.name;
+  for (const BuiltInProgram& program : built_in_programs()) cases += program.text;
+  return fmt::format("cases {:016x}, --seed {} --random {}{}{}",
+                     checksum(std::as_bytes(std::span(cases))), options.seed,
+                     options.generated_programs, flags.empty() ? "" : " ", flags);
 }
 
 }  // namespace
 
 Result<Reply> parity_command(const Arguments& arguments, std::span<const NamedProgram> programs) {
-  const Result<GateReport> report = run_with_progress(arguments, programs);
-  LOCKSTEP_TRY(report);
-  std::optional<Failure> failure = failure_of(*report);
-  if (!arguments.output.empty()) {
-    const std::string xml = junit_xml(*report);
-    // The results are shown even if they cannot be saved, and a mismatch is the graver news.
-    if (Status saved = props::write_file(arguments.output, std::as_bytes(std::span(xml))); !saved) {
-      if (failure) {
-        failure->message += "; also " + saved.error().message;
-      } else {
-        failure = Failure::of(saved.error());
-      }
-    }
+  Progress progress;
+  const CampaignOptions options = campaign_options(arguments, progress);
+  Result<GateReport> report;
+  std::string flags;
+  if (arguments.backend.empty()) {
+    const props::RigOptions rig = rig_options(arguments);
+    report = run_gate(programs.empty() ? built_in_scenes() : std::vector<Scene>(), programs,
+                      options, rig);
+    flags = flags_of(rig);
+  } else {
+    Result<Features> features = parse_features(arguments.backend_features);
+    LOCKSTEP_TRY(features);
+    BackendOptions backend{arguments.backend, std::move(*features), arguments.backend_timeout,
+                           arguments.only_arch};
+    if (arguments.names_runtime) backend.runtime = arguments.run.runtime;
+    report = run_backend_gate(programs, options, backend);
+    // Shards may well run on different devices.
+    backend.command = "COMMAND";
+    flags = flags_of(backend);
   }
-  return Reply{arguments.json ? report_json(*report, failure) : report_text(*report), failure};
+  LOCKSTEP_TRY(report);
+  return gate_reply(arguments, std::move(*report),
+                    arguments.shard ? campaign_name(options, programs, flags) : "");
 }
 
 }  // namespace lockstep::conformance

@@ -17,6 +17,7 @@ struct NamedProgram;
 [[nodiscard]] Result<Reply> run_command(const Arguments& arguments, const props::Program& program);
 [[nodiscard]] Result<Reply> parity_command(const Arguments& arguments,
                                            std::span<const NamedProgram> programs);
+[[nodiscard]] Result<Reply> merge_command(const Arguments& arguments);
 [[nodiscard]] Reply gen_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> pack_command(const Arguments& arguments, const props::Program& program);
 [[nodiscard]] Result<Reply> inspect_command(const Arguments& arguments);

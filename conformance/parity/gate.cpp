@@ -3,19 +3,100 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "conformance/parity/scene_parity.h"
 #include "props/generate/generator.h"
 #include "props/oracles/finding.h"
-#include "props/reference/interpreter.h"
 #include "runtime/packet/image.h"
 
 namespace lockstep::conformance {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+// What the jobs share.
+struct Gate {
+  std::span<const Scene> scenes;
+  std::span<const NamedProgram> files;
+  std::vector<std::string> file_agreements;
+  const CampaignOptions& campaign;
+  const props::RigOptions& rig;
+  // Two jobs may shrink to the same file.
+  std::mutex saving;
+};
 
-// The flags of `lockstep parity` that give these options.
+class RigExaminer final : public Examiner {
+ public:
+  explicit RigExaminer(Gate& gate) : gate_(gate), flags_(flags_of(gate.rig)), rig_(gate.rig) {}
+
+  Result<Examined> listed(std::size_t position) override {
+    if (position < gate_.scenes.size()) return examine(gate_.scenes[position]);
+    const std::size_t file = position - gate_.scenes.size();
+    Examined examined = examine(gate_.files[file].program, gate_.campaign.seed);
+    examined.agreement = gate_.file_agreements[file];
+    return examined;
+  }
+
+  Result<Examined> generated(std::uint64_t program_seed, std::uint64_t schedule_seed) override {
+    props::Choices choices(program_seed);
+    return examine(generate_program(choices, {props::Mistakes::kSometimes}), schedule_seed);
+  }
+
+ private:
+  [[nodiscard]] Examined examine(const Scene& scene) const {
+    const std::uint64_t seed = gate_.campaign.seed;
+    const SceneParity parity = examine_scene(scene, props::draw_setups(seed, gate_.rig));
+    Examined examined{.agreement = agreement_on(parity.completed), .schedules = parity.schedules};
+    if (!parity.mismatch) return examined;
+    const std::string replay =
+        fmt::format("lockstep parity --seed {}{}{}", seed, flags_.empty() ? "" : " ", flags_);
+    examined.mismatch = {std::string(name_of(parity.mismatch->claim)), replay,
+                         fmt::format("{}\nreplay: {}\n", to_string(*parity.mismatch), replay)};
+    return examined;
+  }
+
+  Examined examine(const props::Program& program, std::uint64_t seed) {
+    const std::uint64_t schedules_before = rig_.schedules_tried();
+    const std::vector excuses_before(rig_.excuses_used().begin(), rig_.excuses_used().end());
+    const std::optional<props::Mismatch> mismatch = rig_.examine(program, seed);
+    Examined examined{.schedules = rig_.schedules_tried() - schedules_before};
+    for (std::size_t row = 0; row < excuses_before.size(); ++row) {
+      if (rig_.excuses_used()[row] != excuses_before[row])
+        examined.excuse = props::allowed_differences()[row].name;
+    }
+    examined.refused = !mismatch && examined.schedules == 0;
+    if (mismatch) examined.mismatch = shrink_and_save({program, seed, *mismatch});
+    return examined;
+  }
+
+  GateMismatch shrink_and_save(props::Finding found) {
+    const props::Finding finding = shrink_finding(rig_, std::move(found));
+    const std::scoped_lock lock(gate_.saving);
+    std::string report =
+        report_finding(finding, gate_.campaign.findings, gate_.campaign.command, flags_);
+    constexpr std::string_view kReplayLabel = "\nreplay: ";
+    std::string replay = report.substr(report.rfind(kReplayLabel) + kReplayLabel.size());
+    replay.pop_back();
+    return {std::string(name_of(finding.mismatch.claim)), std::move(replay), std::move(report)};
+  }
+
+  Gate& gate_;
+  std::string flags_;
+  props::Rig rig_;
+};
+
+Result<std::string> expected_agreement(const NamedProgram& file) {
+  const props::Verdict verdict = props::interpret(file.program);
+  LOCKSTEP_TRY(check_is_comparable(verdict, file.name));
+  if (const std::optional<std::size_t> row = props::find_allowed_difference(file.program)) {
+    return fmt::format("each chip matches the interpreter, and {} lets them differ",
+                       props::allowed_differences()[*row].name);
+  }
+  return verdict ? agreement_on(verdict->completed)
+                 : agreement_on(std::unexpected(verdict.error().error));
+}
+
+}  // namespace
+
 std::string flags_of(const props::RigOptions& options) {
   const props::RigOptions defaults;
   std::string flags;
@@ -31,154 +112,28 @@ std::string flags_of(const props::RigOptions& options) {
   return flags;
 }
 
-std::string agreement_on(const Result<std::uint64_t>& completed) {
-  if (completed) return fmt::format("completed {}", *completed);
-  return fmt::format("all sides refuse it alike: {}", name_of(completed.error().code));
-}
-
-class Gate {
- public:
-  explicit Gate(const GateOptions& options)
-      : options_(options), flags_(flags_of(options.rig)), rig_(options.rig) {}
-
-  void try_scenes(std::span<const Scene> scenes) {
-    const std::vector<props::RunSetup> setups = props::draw_setups(options_.seed, options_.rig);
-    for (std::size_t done = 0; done < scenes.size(); ++done) {
-      if (!begin_case("scenes", done, scenes.size())) return;
-      const SceneParity parity = examine_scene(scenes[done], setups);
-      ++report_.scenes;
-      report_.schedules += parity.schedules;
-      end_case({CaseKind::kScene, scenes[done].name, agreement_on(parity.completed),
-                parity.mismatch.transform([this](const auto& found) { return of_scene(found); })});
-    }
-  }
-
-  void try_files(std::span<const NamedProgram> files, std::span<const std::string> agreements) {
-    for (std::size_t done = 0; done < files.size(); ++done) {
-      if (!begin_case("program files", done, files.size())) return;
-      end_case({CaseKind::kFile, files[done].name, agreements[done],
-                examine(files[done].program, options_.seed)});
-    }
-  }
-
-  void try_generated() {
-    Random random(options_.seed);
-    const std::uint64_t refused_before = report_.refused;
-    std::uint64_t in_parity = 0;
-    GateCase together{CaseKind::kGenerated, fmt::format("seed {}", options_.seed)};
-    for (std::uint64_t done = 0; done < options_.generated_programs; ++done) {
-      if (!begin_case("generated programs", done, options_.generated_programs)) break;
-      props::Choices choices(random.next());
-      const props::Program program = generate_program(choices, {props::Mistakes::kSometimes});
-      if (std::optional<GateMismatch> mismatch = examine(program, random.next() >> 32)) {
-        end_case({CaseKind::kGenerated, fmt::format("{}, program {}", together.name, done), "",
-                  std::move(mismatch)});
-      } else {
-        ++in_parity;
-        together.time += Clock::now() - case_start_;
-      }
-    }
-    together.agreement = fmt::format("{} in parity, of which all sides refuse {} alike", in_parity,
-                                     report_.refused - refused_before);
-    if (in_parity > 0) report_.cases.push_back(std::move(together));
-  }
-
-  GateReport finish() {
-    report_.programs = rig_.programs_tried();
-    report_.schedules += rig_.schedules_tried();
-    report_.excused.assign(rig_.excuses_used().begin(), rig_.excuses_used().end());
-    return std::move(report_);
-  }
-
- private:
-  // False once the gate has seen enough.
-  bool begin_case(std::string_view activity, std::uint64_t done, std::uint64_t total) {
-    report_.stopped_early = mismatches_ == kMostMismatches;
-    if (report_.stopped_early) return false;
-    if (options_.progress) options_.progress(activity, done, total);
-    case_start_ = Clock::now();
-    return true;
-  }
-
-  void end_case(GateCase tried) {
-    tried.time = Clock::now() - case_start_;
-    if (tried.mismatch) ++mismatches_;
-    report_.cases.push_back(std::move(tried));
-  }
-
-  [[nodiscard]] GateMismatch of_scene(const props::Mismatch& mismatch) const {
-    const std::string replay = fmt::format("lockstep parity --seed {}{}{}", options_.seed,
-                                           flags_.empty() ? "" : " ", flags_);
-    return {mismatch.claim, replay, fmt::format("{}\nreplay: {}\n", to_string(mismatch), replay)};
-  }
-
-  std::optional<GateMismatch> examine(const props::Program& program, std::uint64_t seed) {
-    const std::uint64_t schedules_before = rig_.schedules_tried();
-    const std::optional<props::Mismatch> mismatch = rig_.examine(program, seed);
-    if (!mismatch) {
-      if (rig_.schedules_tried() == schedules_before) ++report_.refused;
-      return std::nullopt;
-    }
-    if (options_.progress) options_.progress("shrinking mismatches", mismatches_, mismatches_ + 1);
-    // A rig of its own keeps the shrinker's attempts out of the counts.
-    props::Rig shrinking_rig(options_.rig);
-    const props::Finding finding = shrink_finding(shrinking_rig, {program, seed, *mismatch});
-    std::string report = report_finding(finding, options_.findings, options_.command, flags_);
-    constexpr std::string_view kReplayLabel = "\nreplay: ";
-    std::string replay = report.substr(report.rfind(kReplayLabel) + kReplayLabel.size());
-    replay.pop_back();
-    return GateMismatch{mismatch->claim, std::move(replay), std::move(report)};
-  }
-
-  const GateOptions& options_;
-  std::string flags_;
-  props::Rig rig_;
-  GateReport report_;
-  std::size_t mismatches_ = 0;
-  Clock::time_point case_start_;
-};
-
-}  // namespace
-
-std::string_view name_of(CaseKind kind) {
-  switch (kind) {
-    case CaseKind::kScene: return "scene";
-    case CaseKind::kFile: return "file";
-    case CaseKind::kGenerated: break;
-  }
-  return "generated";
-}
-
-std::size_t GateReport::mismatches() const {
-  return std::ranges::count_if(cases, [](const GateCase& one) { return one.mismatch.has_value(); });
+Status check_is_comparable(const props::Verdict& verdict, std::string_view name) {
+  if (verdict || verdict.error().error.code != ErrorCode::kOutOfMemory) return {};
+  return fail(ErrorCode::kOutOfMemory, fmt::format("{} is too large to compare: {}",
+                                                   in_quotes(name), verdict.error().error.message));
 }
 
 Result<GateReport> run_gate(std::span<const Scene> scenes, std::span<const NamedProgram> programs,
-                            const GateOptions& options) {
-  for (const props::RunSetup& setup : props::draw_setups(options.seed, options.rig)) {
+                            const CampaignOptions& campaign, const props::RigOptions& rig) {
+  for (const props::RunSetup& setup : props::draw_setups(campaign.seed, rig)) {
     LOCKSTEP_TRY(Device(*setup.arch).check(setup.options));
   }
-  std::vector<std::string> agreements;
+  Gate gate{scenes, programs, {}, campaign, rig};
+  std::vector<ListedCase> listed;
+  for (const Scene& scene : scenes) listed.push_back({CaseKind::kScene, scene.name});
   for (const NamedProgram& file : programs) {
-    const props::Verdict verdict = props::interpret(file.program);
-    const Result<std::uint64_t> completed = verdict ? Result<std::uint64_t>(verdict->completed)
-                                                    : std::unexpected(verdict.error().error);
-    if (!completed && completed.error().code == ErrorCode::kOutOfMemory) {
-      return fail(ErrorCode::kOutOfMemory,
-                  fmt::format("{} is too large to compare: {}", in_quotes(file.name),
-                              completed.error().message));
-    }
-    const std::optional<std::size_t> row = props::find_allowed_difference(file.program);
-    agreements.push_back(
-        row ? fmt::format("each chip matches the interpreter, and {} lets them differ",
-                          props::allowed_differences()[*row].name)
-            : agreement_on(completed));
+    Result<std::string> agreement =
+        campaign.shard.holds(listed.size()) ? expected_agreement(file) : std::string();
+    LOCKSTEP_TRY(agreement);
+    gate.file_agreements.push_back(std::move(*agreement));
+    listed.push_back({CaseKind::kFile, file.name});
   }
-  Gate gate(options);
-  gate.try_scenes(scenes);
-  gate.try_files(programs, agreements);
-  gate.try_generated();
-  return gate.finish();
+  return run_campaign(listed, campaign, [&] { return std::make_unique<RigExaminer>(gate); });
 }
 
 }  // namespace lockstep::conformance

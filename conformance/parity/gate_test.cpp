@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <mutex>
 #include <set>
 
 #include "conformance/parity/junit.h"
@@ -109,10 +110,9 @@ TEST(Gate, ReportsASceneThatCannotStart) {
 TEST(Gate, StopsAfterAHandfulOfGeneratedMismatches) {
   std::string findings = testing::TempDir() + "lockstep-XXXXXX";
   ASSERT_NE(mkdtemp(findings.data()), nullptr);
-  const GateOptions options{.generated_programs = 1000,
-                            .rig = {.kernel_timeout = std::chrono::nanoseconds(1)},
-                            .findings = findings};
-  const GateReport report = run_gate({}, {}, options).value();
+  const GateReport report = run_gate({}, {}, {.generated_programs = 1000, .findings = findings},
+                                     {.kernel_timeout = std::chrono::nanoseconds(1)})
+                                .value();
   EXPECT_EQ(report.mismatches(), kMostMismatches);
   EXPECT_TRUE(report.stopped_early);
   EXPECT_EQ(report.programs, kMostMismatches + report.refused);
@@ -120,12 +120,45 @@ TEST(Gate, StopsAfterAHandfulOfGeneratedMismatches) {
   std::filesystem::remove_all(findings);
 }
 
+// Notes what it is dealt.
+class Listener final : public Examiner {
+ public:
+  Listener(std::mutex& mutex, std::multiset<std::uint64_t>& dealt) : mutex_(mutex), dealt_(dealt) {}
+
+  Result<Examined> listed(std::size_t position) override { return generated(position, 0); }
+  Result<Examined> generated(std::uint64_t program, std::uint64_t schedule) override {
+    const std::scoped_lock lock(mutex_);
+    dealt_.insert(program + schedule);
+    return Examined{};
+  }
+
+ private:
+  std::mutex& mutex_;
+  std::multiset<std::uint64_t>& dealt_;
+};
+
+TEST(Campaign, ItsShardsAndJobsTogetherTryEachCaseOnce) {
+  const auto dealt_to = [](std::uint64_t shards, std::uint32_t jobs) {
+    std::mutex mutex;
+    std::multiset<std::uint64_t> dealt;
+    for (std::uint64_t number = 1; number <= shards; ++number) {
+      EXPECT_TRUE(run_campaign(std::vector<ListedCase>(5),
+                               {.generated_programs = 100, .shard = {number, shards}, .jobs = jobs},
+                               [&] { return std::make_unique<Listener>(mutex, dealt); }));
+    }
+    return dealt;
+  };
+  const std::multiset<std::uint64_t> whole = dealt_to(1, 1);
+  EXPECT_EQ(std::set(whole.begin(), whole.end()).size(), 105U);
+  for (const std::uint64_t shards : {1, 2, 7, 110}) EXPECT_EQ(dealt_to(shards, 3), whole);
+}
+
 TEST(Junit, EscapesMarkupControlsAndBrokenUtf8) {
   using std::string_literals::operator""s;
   const GateReport report{
       .cases = {{CaseKind::kFile, "<a&b>\"é\"", "fine"},
                 {CaseKind::kScene, "s", "",
-                 GateMismatch{props::Claim::kParity, "", "]]>\0\x1b \xff \xef\xbf\xbf\nmore"s}}}};
+                 GateMismatch{"parity", "", "]]>\0\x1b \xff \xef\xbf\xbf\nmore"s}}}};
   const std::string xml = junit_xml(report);
   EXPECT_THAT(xml, HasSubstr(R"(tests="2" failures="1")"));
   EXPECT_THAT(xml, HasSubstr(R"(name="&lt;a&amp;b&gt;&quot;é&quot;")"));

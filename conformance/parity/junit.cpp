@@ -35,10 +35,11 @@ std::string xml_text(std::string_view text) {
 }
 
 std::string outcome_xml(const GateCase& tried) {
+  if (tried.skipped) return fmt::format(R"(<skipped message="{}"/>)", xml_text(tried.agreement));
   if (!tried.mismatch) return fmt::format("<system-out>{}</system-out>", xml_text(tried.agreement));
   const std::string_view report = tried.mismatch->report;
   return fmt::format(R"(<failure type="{}" message="{}">{}</failure>)",
-                     name_of(tried.mismatch->claim), xml_text(report.substr(0, report.find('\n'))),
+                     xml_text(tried.mismatch->claim), xml_text(report.substr(0, report.find('\n'))),
                      xml_text(report));
 }
 
@@ -47,7 +48,8 @@ std::string outcome_xml(const GateCase& tried) {
 std::string junit_xml(const GateReport& report) {
   std::string cases;
   double seconds = 0;
-  for (const GateCase& tried : report.cases) {
+  const std::vector<GateCase> listed = report.listed_cases();
+  for (const GateCase& tried : listed) {
     cases += fmt::format(R"(    <testcase classname="parity.{}" name="{}" time="{:.3f}">
       {}
     </testcase>
@@ -58,11 +60,12 @@ std::string junit_xml(const GateReport& report) {
   }
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="parity" tests="{}" failures="{}" errors="0" time="{:.3f}">
+  <testsuite name="parity" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3f}">
 {}  </testsuite>
 </testsuites>
 )",
-                     report.cases.size(), report.mismatches(), seconds, cases);
+                     listed.size(), report.mismatches(),
+                     std::ranges::count_if(listed, &GateCase::skipped), seconds, cases);
 }
 
 }  // namespace lockstep::conformance

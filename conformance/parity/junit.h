@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "conformance/parity/gate.h"
+#include "conformance/parity/report.h"
 
 namespace lockstep::conformance {
 
