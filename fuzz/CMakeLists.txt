@@ -5,6 +5,9 @@ list(FILTER tests EXCLUDE REGEX "/huge_counts_test\\.cpp$")
 lockstep_test(huge_counts_test SOURCES packet/huge_counts_test.cpp
   LIBRARIES lockstep::fuzz -Wl,--wrap=_Znwm)
 lockstep_test(fuzz_test SOURCES ${tests} LIBRARIES lockstep::fuzz)
+if(LOCKSTEP_TESTS)
+  add_test(NAME fuzzing_script COMMAND ${PROJECT_SOURCE_DIR}/ci/fuzzing-test)
+endif()
 
 add_executable(make_seeds EXCLUDE_FROM_ALL seeds/make_seeds.cpp seeds/task_model.cpp)
 lockstep_configure(make_seeds)
