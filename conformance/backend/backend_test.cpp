@@ -60,6 +60,7 @@ TEST(BuiltInPrograms, ASceneMeansWhatItsNamesakeInCppDoes) {
     EXPECT_EQ(result.verdict, outcome.completed);
     EXPECT_EQ(find_race(program), std::nullopt);
     std::vector<ReturnedTensor> interpreted;
+    interpreted.reserve(outcome.outputs.size());
     for (const props::Output& output : outcome.outputs)
       interpreted.push_back({program.tensor(output.tensor).name, output.bytes});
     for (ReturnedTensor& tensor : result.tensors) {
