@@ -65,6 +65,9 @@ struct Arch {
   std::uint64_t counter_hz;
   // False when an AICPU must invalidate its cache before it reads what DMA wrote.
   bool aicpu_sees_dma;
+  // A ring's watermark is published when it has moved this far, when the ring is empty, or when the
+  // orchestrator is waiting.
+  std::uint32_t watermark_batch;
   // How deferred completions are written in the mailbox.
   CompletionCodec completions;
 };

@@ -4,7 +4,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(XXHash REQUIRED IMPORTED_TARGET libxxhash)
 
-lockstep_glob(sources tests base build c device execute graph infer kernel launch packet schedule stream tensor worker)
+lockstep_glob(sources tests base build c device execute graph infer kernel launch packet ring schedule stream tensor worker)
 lockstep_library(runtime
   SOURCES ${sources}
   PUBLIC lockstep::arch

@@ -25,7 +25,8 @@ inline constexpr Arch kA2a3{
     .aicpu_threads = 4,
     .counter_hz = 50'000'000,
     .aicpu_sees_dma = false,
-    .completions = CompletionCodec::of<A2a3CompletionEntry>(),
+    .watermark_batch = 1,
+.completions = CompletionCodec::of<A2a3CompletionEntry>(),
 };
 
 }  // namespace lockstep

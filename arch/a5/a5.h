@@ -26,7 +26,8 @@ inline constexpr Arch kA5{
     .aicpu_threads = 5,
     .counter_hz = 1'000'000'000,
     .aicpu_sees_dma = true,
-    .completions = CompletionCodec::of<A5CompletionEntry>(),
+    .watermark_batch = 16,
+.completions = CompletionCodec::of<A5CompletionEntry>(),
 };
 
 }  // namespace lockstep

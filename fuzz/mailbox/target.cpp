@@ -59,11 +59,12 @@ class Session : public AtomicAccess {
   static void offer_work() {}
   static void wake_resolver() {}
   static void wake_copy_engine() {}
+  static void wake_orchestrator() {}
   static std::uint64_t now_ns() { return 0; }
 
  private:
   struct Letter {
-    std::uint32_t task;
+    std::uint64_t task;
     Completion completion;
   };
   struct Writer {
@@ -131,7 +132,7 @@ class Session : public AtomicAccess {
   void post(Writer& writer, std::size_t position) {
     const std::uint64_t ticket = writer.tickets[position];
     writer.tickets.erase(writer.tickets.begin() + static_cast<std::ptrdiff_t>(position));
-    const Letter letter{static_cast<std::uint32_t>(contents_.next()),
+    const Letter letter{contents_.next(),
                         {contents_.next(), static_cast<std::uint32_t>(contents_.next()),
                          static_cast<CompletionType>(contents_.below(2))}};
     // Exactly sized, so that ASan sees a codec that strays.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 
 namespace lockstep {
 
@@ -29,6 +30,12 @@ inline void copy_bytes(std::byte* destination, std::span<const std::byte> source
 template <class T, class Byte>
 T* records_at(Byte* storage) {
   return reinterpret_cast<T*>(storage);
+}
+
+// The next `count` records of such storage.
+template <class T>
+T* take_records(std::byte*& cursor, std::size_t count) {
+  return records_at<T>(std::exchange(cursor, cursor + count * sizeof(T)));
 }
 
 // Containers here are indexed by 32-bit values, and their growth is checked against limits.

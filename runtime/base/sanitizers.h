@@ -1,5 +1,8 @@
-// For #if: whether this build has ASan, and TSan.
+// What the runtime tells the sanitizers, and, for #if, whether this build has them.
 #pragma once
+
+#include <cstddef>
+#include <span>
 
 #if defined(__has_feature)
 #define LOCKSTEP_ASAN __has_feature(address_sanitizer)
@@ -8,3 +11,23 @@
 #define LOCKSTEP_ASAN __SANITIZE_ADDRESS__
 #define LOCKSTEP_TSAN __SANITIZE_THREAD__
 #endif
+
+#if LOCKSTEP_ASAN
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace lockstep {
+
+// Within an arena: whether ASan is to report any touch of these bytes.
+inline void mark_dead([[maybe_unused]] std::span<const std::byte> bytes) {
+#if LOCKSTEP_ASAN
+  __asan_poison_memory_region(bytes.data(), bytes.size());
+#endif
+}
+inline void mark_live([[maybe_unused]] std::span<const std::byte> bytes) {
+#if LOCKSTEP_ASAN
+  __asan_unpoison_memory_region(bytes.data(), bytes.size());
+#endif
+}
+
+}  // namespace lockstep

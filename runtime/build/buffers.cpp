@@ -8,12 +8,25 @@
 #include "runtime/base/random.h"
 
 namespace lockstep {
+namespace {
+
+std::string describe_part(const std::string& name, const Layout& whole, std::uint64_t count,
+                          std::uint32_t first) {
+  if (count == 0) return fmt::format("an empty view of {}", name);
+  const std::string position = to_string(whole.coordinates_of(first));
+  return count == 1 ? fmt::format("element {} of {}", position, name)
+                    : fmt::format("{} elements of {}, the first at {}", count, name, position);
+}
+
+}  // namespace
+
 
 void Buffers::clear() {
   written_.clear();
   states_.clear();
-  scopes_.assign(1, {.parent = 0, .open = true});
-  scope_ = 0;
+  serials_.clear();
+ scopes_.assign(1, {.open = true});
+ scoped_buffers_.clear();
   boundary_buffers_ = 0;
   boundary_events_.clear();
   boundary_reads_.clear();
@@ -43,7 +56,8 @@ Status Buffers::add(std::string_view name, DType dtype, const Shape& shape, Dire
                             .elements = layout->elements(),
                             .dtype = dtype,
                             .direction = direction});
-  states_.push_back({*layout, scope_});
+  states_.push_back({*layout});
+ if (depth() != 0) scoped_buffers_.push_back(size32(states_) - 1);
   return {};
 }
 
@@ -104,14 +118,14 @@ Result<Tensor> Buffers::add_temporary(const NewTensor& request) {
   if (image_.heap_bytes > kMaxHeapBytes) {
     return fail(ErrorCode::kOutOfMemory,
                 fmt::format("{} takes the temporaries past {} bytes",
-                            image_.view().buffer_name(buffer), kMaxHeapBytes));
+                            name_of_buffer(buffer), kMaxHeapBytes));
   }
   if (request.initial_value) {
     const auto bits = encode_element(*request.initial_value, request.dtype);
     if (!bits) {
       return fail(ErrorCode::kInvalidProgram,
                   fmt::format("the initial value of {}, {}, is not a value of {}",
-                              image_.view().buffer_name(buffer), to_string(*request.initial_value),
+                              name_of_buffer(buffer), to_string(*request.initial_value),
                               name_of(request.dtype)));
     }
     record.fill_bits = *bits;
@@ -121,44 +135,77 @@ Result<Tensor> Buffers::add_temporary(const NewTensor& request) {
 }
 
 std::uint32_t Buffers::open_scope(bool manual) {
-  scopes_.push_back({.parent = scope_, .open = true, .manual = manual});
-  scope_ = size32(scopes_) - 1;
-  return scope_;
+  scopes_.push_back({size32(scoped_buffers_), true, manual});
+  return depth();
 }
 
-void Buffers::close_scope(std::uint32_t scope) {
-  scopes_[scope].open = false;
-  while (!scopes_[scope_].open) scope_ = scopes_[scope_].parent;
+void Buffers::close_scope(std::uint32_t depth) {
+  // A Scope may outlive its build.
+  if (depth >= scopes_.size()) return;
+  scopes_[depth].open = false;
+  const std::uint32_t end = depth + 1 < scopes_.size() ? scopes_[depth + 1].first_buffer : size32(scoped_buffers_);
+  for (std::uint32_t at = scopes_[depth].first_buffer; at < end; ++at) {
+    const std::uint32_t buffer = std::exchange(scoped_buffers_[at], kNoIndex);
+    if (buffer != kNoIndex) states_[buffer].in_scope = false;
+  }
+  for (; !scopes_.back().open; scopes_.pop_back()) scoped_buffers_.resize(scopes_.back().first_buffer);
+}
+
+std::uint32_t Buffers::creator_of(const Tensor& view) const {
+  const bool is_known = view.build() == build_ && index_of(view) < states_.size();
+  return is_known ? states_[index_of(view)].creator : kNoIndex;
+}
+
+const Buffers::Forgotten* Buffers::find_forgotten(std::uint32_t serial) const {
+  const std::size_t place = serial % kRememberedNames;
+  const bool found = place < forgotten_.size() && forgotten_[place].build == build_ &&
+                     forgotten_[place].serial == serial;
+  return found ? &forgotten_[place] : nullptr;
+}
+
+Tensor Buffers::whole_by_serial(std::uint32_t serial) const {
+  if (const std::uint32_t buffer = serials_.index_of(serial); buffer < states_.size())
+    return whole(buffer);
+  const Forgotten* forgotten = find_forgotten(serial);
+  return {build_, BufferId{serial}, forgotten != nullptr ? forgotten->layout : Layout{}};
+}
+
+std::string Buffers::name_of_buffer(std::uint32_t buffer) const {
+  const Image image = image_.view();
+  return describe_buffer(image.text_of(image.buffers[buffer].name), serial_of(buffer), image.argument_count);
 }
 
 std::string Buffers::describe_elements(std::uint32_t buffer, std::uint64_t count,
                                        std::uint32_t first) const {
-  const std::string name = image_.view().buffer_name(buffer);
-  if (count == 0) return fmt::format("an empty view of {}", name);
-  const std::string position = to_string(states_[buffer].layout.coordinates_of(first));
-  return count == 1 ? fmt::format("element {} of {}", position, name)
-                    : fmt::format("{} elements of {}, the first at {}", count, name, position);
+  return describe_part(name_of_buffer(buffer), states_[buffer].layout, count, first);
 }
 
 Error Buffers::why_unusable(const Tensor& view) const {
-  if (view.build() != build_ || index_of(view) >= states_.size()) {
+  const std::uint32_t buffer = index_of(view);
+  if (view.build() != build_ || (buffer != kNoIndex && buffer >= states_.size())) {
     return {
         ErrorCode::kInvalidProgram,
         "is not a tensor of this run or graph body; take tensors from whatever submits the task"};
   }
-  const std::string name = image_.view().buffer_name(index_of(view));
-  if (const Status status = view.status(); !status) {
+  const std::uint32_t serial = std::to_underlying(view.buffer());
+  const Forgotten* forgotten = find_forgotten(serial);
+  const std::string name = buffer != kNoIndex ? name_of_buffer(buffer)
+      : describe_buffer(forgotten != nullptr ? forgotten->name : "", serial, image_.argument_count);
+  const Layout layout = whole_by_serial(serial).layout();
+  // Of a buffer that ended long ago, not even the shape is left.
+  const bool has_shape = layout.rank != 0;
+  if (const Status status = view.status(); !status && has_shape) {
     return {status.error().code,
             fmt::format("is a bad view of {}: {}", name, status.error().message)};
   }
   return {ErrorCode::kInvalidProgram,
           fmt::format("uses {}, after its scope closed; allocate it in an enclosing scope",
-                      describe_elements(index_of(view), view.layout().elements(), view.offset()))};
+                      has_shape ? describe_part(name, layout, view.layout().elements(), view.offset()) : name)};
 }
 
 Error Buffers::why_unreadable(const ArgRecord& view) {
   const WrittenElements::Gap gap = written_.gap_in(view).value_or(WrittenElements::Gap{});
-  const std::string name = image_.view().buffer_name(view.buffer);
+  const std::string name = name_of_buffer(view.buffer);
   const std::string remedy =
       image_.buffers[view.buffer].direction == Direction::kOut
           ? fmt::format(
@@ -179,7 +226,7 @@ Error Buffers::why_unwritable(const ArgRecord& view) const {
           fmt::format("writes {}. An IN tensor is not copied back: declare {} INOUT, or write to "
                       "another tensor",
                       describe_elements(view.buffer, layouts_[view.layout()].elements, view.offset),
-                      image_.view().buffer_name(view.buffer))};
+                      name_of_buffer(view.buffer))};
 }
 
 Status Buffers::check_outputs() const {
@@ -189,7 +236,7 @@ Status Buffers::check_outputs() const {
                   fmt::format("no task writes {}. An OUT tensor is copied back whole: write all of "
                               "it, or declare {} INOUT to keep the caller's values",
                               describe_elements(buffer, gap->elements, gap->first),
-                              image_.view().buffer_name(buffer)));
+                              name_of_buffer(buffer)));
     }
   }
   return {};

@@ -9,6 +9,7 @@
 #include "runtime/build/task_args.h"
 #include "runtime/infer/dependencies.h"
 #include "runtime/infer/written_elements.h"
+#include "runtime/build/serials.h"
 
 namespace lockstep {
 
@@ -30,32 +31,46 @@ class Buffers {
   void add_boundary(DType dtype, std::uint32_t elements);
   [[nodiscard]] Result<Tensor> add_temporary(const NewTensor& request);
   [[nodiscard]] Tensor whole(std::uint32_t buffer) const {
-    return {build_, BufferId{buffer}, states_[buffer].layout};
+    return {build_, BufferId{serial_of(buffer)}, states_[buffer].layout}; }
+  // A Tensor holds its buffer's serial, and the image its index. See Serials.
+  [[nodiscard]] std::uint32_t serial_of(std::uint32_t buffer) const { return serials_.serial_of(buffer); }
+  [[nodiscard]] std::uint32_t index_of(const Tensor& view) const {
+    return serials_.index_of(std::to_underlying(view.buffer()));
   }
+  // By serial. For a buffer that has been forgotten, a tensor that is refused as out of scope.
+  [[nodiscard]] Tensor whole_by_serial(std::uint32_t serial) const;
+  // Drops the buffers whose scopes have closed, and gives each old index's new one, or kNoIndex. The
+  // layouts and the dependencies must just have been cleared.
+  void keep_only_open(std::vector<std::uint32_t>& new_indices);
 
   [[nodiscard]] BuildId build() const { return build_; }
 
+  // Returns its depth, by which it is closed. One that is closed before those inside it keeps its
+  // depth until they are.
   std::uint32_t open_scope(bool manual);
-  void close_scope(std::uint32_t scope);
-  [[nodiscard]] bool in_manual_scope() const { return scopes_[scope_].manual; }
+  void close_scope(std::uint32_t depth);
+  [[nodiscard]] std::uint32_t depth() const { return size32(scopes_) - 1; }
+  [[nodiscard]] bool in_manual_scope() const { return scopes_.back().manual; }
 
-  // The task that allocated a buffer, as an index into the image's, or kNoIndex.
-  [[nodiscard]] std::uint32_t& creator(std::uint32_t buffer) { return states_[buffer].creator; }
+  // The serial of the task that allocated the view's buffer, or kNoIndex.
+  [[nodiscard]] std::uint32_t creator_of(const Tensor& view) const;
+  void set_creator(std::uint32_t buffer, std::uint32_t task) { states_[buffer].creator = task; }
 
   // Whether the view is sound, of this build and in scope.
   [[nodiscard]] bool is_usable(const Tensor& view) const {
     return view.build() == build_ && !view.faulty() && index_of(view) < states_.size() &&
-           scopes_[states_[index_of(view)].scope].open;
+           states_[index_of(view)].in_scope;
   }
   [[nodiscard]] Error why_unusable(const Tensor& view) const;
 
   // For a usable view.
   [[nodiscard]] ArgRecord record_of(const Tensor& view, Access access) {
-    std::uint32_t& recent = states_[index_of(view)].recent_layout;
+    const std::uint32_t buffer = index_of(view);
+ std::uint32_t& recent = states_[buffer].recent_layout;
     recent = layouts_.intern(view.layout(), recent);
     // An empty view starts nowhere in particular, perhaps past the end of an empty buffer.
     const std::uint32_t offset = layouts_[recent].elements == 0 ? 0 : view.offset();
-    return ArgRecord::of(index_of(view), offset, recent, access);
+    return ArgRecord::of(buffer, offset, recent, access);
   }
 
   [[nodiscard]] bool can_read(const ArgRecord& view) {
@@ -80,7 +95,9 @@ class Buffers {
   // Once the body has ended: where it needs nothing of a stretch and writes all of it, piece by
   // piece, one event takes the place of the pieces'.
   void merge_boundary_writes();
-  // For messages: `element [1, 2] of "c"`, or `6 elements of "c", the first at [0, 0]`.
+  // As Image::buffer_name(), but by serial.
+ [[nodiscard]] std::string name_of_buffer(std::uint32_t buffer) const;
+// For messages: `element [1, 2] of "c"`, or `6 elements of "c", the first at [0, 0]`.
   [[nodiscard]] std::string describe_elements(std::uint32_t buffer, std::uint64_t count,
                                               std::uint32_t first) const;
 
@@ -90,20 +107,29 @@ class Buffers {
  private:
   struct State {
     Layout layout;
-    std::uint32_t scope;
-    std::uint32_t recent_layout = kNoIndex;
+    bool in_scope = true;
+ std::uint32_t recent_layout = kNoIndex;
     std::uint32_t creator = kNoIndex;
   };
   struct ScopeState {
-    std::uint32_t parent;
+    // Where its buffers start in `scoped_buffers_`.
+    std::uint32_t first_buffer;
     bool open;
     bool manual;
   };
+  // What a message needs of a buffer that is no longer in the image.
+  struct Forgotten {
+    BuildId build{};
+    std::uint32_t serial = 0;
+    Layout layout{};
+    std::string name;
+  };
+  static constexpr std::uint32_t kRememberedNames = 4096;
 
-  [[nodiscard]] static std::uint32_t index_of(const Tensor& view) {
-    return static_cast<std::uint32_t>(view.buffer());
-  }
-  [[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
+  [[nodiscard]] const Forgotten* find_forgotten(std::uint32_t serial) const;
+  void remember_name(std::uint32_t buffer);
+  
+[[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
                            Direction direction);
   void track_last(bool written);
   void note_boundary_event(const ArgRecord& view, Access access);
@@ -113,8 +139,12 @@ class Buffers {
   Dependencies& dependencies_;
   WrittenElements written_;
   std::vector<State> states_;
+  Serials serials_;
+  std::vector<std::uint32_t> kept_serials_;
+  std::vector<Forgotten> forgotten_;
+  // From the outermost to the current one, and their temporaries; kNoIndex for a closed scope's.
   std::vector<ScopeState> scopes_;
-  std::uint32_t scope_ = 0;
+  std::vector<std::uint32_t> scoped_buffers_;
   std::uint32_t boundary_buffers_ = 0;
   std::vector<ArgRecord> boundary_events_;
   // The buffer, offset and layout of each read among them. To mark reads in `written_` would take a

@@ -19,8 +19,7 @@ std::uint64_t callable_hash(const Orchestrate& orchestrate) {
 }  // namespace
 
 Result<BuildLease> Builder::build(const RunArgs& args, const Orchestrate& orchestrate,
-                                  const ResidentReader& read_resident) {
-  return or_out_of_memory([&]() -> Result<BuildLease> {
+                                  const ResidentReader& read_resident, TaskSink* sink) { return or_out_of_memory([&]() -> Result<BuildLease> {
     if (!orchestrate) return fail(ErrorCode::kInvalidArgument, "the orchestration is empty");
     if (run_args_ != nullptr)
       return fail(ErrorCode::kInvalidState, "the builder is in the middle of a build");
@@ -34,14 +33,13 @@ Result<BuildLease> Builder::build(const RunArgs& args, const Orchestrate& orches
       std::swap(build_, lent);
       run_args_ = nullptr;
     });
-    LOCKSTEP_TRY(record(orchestrate, read_resident));
+    LOCKSTEP_TRY(record(orchestrate, read_resident, sink));
     return lease;
   });
 }
 
-Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& read_resident) {
-  const RunArgs& args = *run_args_;
-  recorder_.clear();
+Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& read_resident, TaskSink* sink) { const RunArgs& args = *run_args_;
+  recorder_.clear(sink);
   build_.scalars.assign(args.scalars().begin(), args.scalars().end());
   build_.shapes.clear();
   for (const RunTensor& tensor : args.tensors()) build_.shapes.push_back(tensor.shape);
@@ -51,7 +49,8 @@ Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& rea
     LOCKSTEP_TRY(recorder_.buffers().add_argument(tensor));
 
   Orchestration orchestration(*this, recorder_);
-  orchestrate(orchestration);
+  if (sink == nullptr) orchestrate(orchestration);
+ else LOCKSTEP_TRY(sink->run(recorder_, [&] { orchestrate(orchestration); }));
   if (std::optional<Error> error = recorder_.take_error())
     return std::unexpected(std::move(*error));
   LOCKSTEP_TRY(recorder_.buffers().check_outputs());

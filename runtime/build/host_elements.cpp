@@ -64,7 +64,7 @@ Result<ArgRecord> HostElements::locate(const Tensor& element, Access access) {
 }
 
 Status HostElements::check_no_task_is_in_the_way(const ArgRecord& element) {
-  if (!recorder_.dependencies().would_wait(element)) return {};
+  if (recorder_.dependencies().producers_for(element).empty()) return {};
   // A call is ordered by its whole boundary, of which its nodes may touch only part.
   if (!recorder_.callees().empty() &&
       !any_task_conflicts(recorder_.image().view(), recorder_.callees(), element.buffer,
@@ -75,11 +75,11 @@ Status HostElements::check_no_task_is_in_the_way(const ArgRecord& element) {
   return fail(
       ErrorCode::kHostElementAccess,
       fmt::format(
-          "{} {}, which an earlier task {}. No task runs until the orchestration ends: {}",
+          "{} {}, which an earlier task {}. No task runs until the orchestration ends: {}, or use the streaming runtime",
           sets ? "writes" : "reads",
           recorder_.buffers().describe_elements(element.buffer, 1, element.offset),
           sets ? "uses" : "writes",
-          sets ? "set it first, or fill it with a task" : "use a predicate, or a second run"));
+          sets ? "set it first, fill it with a task" : "use a predicate or a second run"));
 }
 
 Result<std::uint64_t> HostElements::read_staged(const ArgRecord& element) {
@@ -113,6 +113,10 @@ Result<Scalar> HostElements::get(const Tensor& element) {
   if (!recorder_.buffers().can_read(*record)) {
     return std::unexpected(recorder_.buffers().why_unreadable(*record));
   }
+  if (TaskSink* sink = recorder_.sink()) {
+    const std::byte* address = sink->await_element(*record);
+    return address != nullptr ? decode_element(address, element.dtype()) : Scalar();
+  }
   LOCKSTEP_TRY(check_no_task_is_in_the_way(*record));
   const BufferRecord& buffer = recorder_.image().buffers[record->buffer];
   const auto set = set_.find(key_of(*record));
@@ -134,6 +138,12 @@ Status HostElements::set(const Tensor& element, Scalar value) {
                 fmt::format("writes {} to {}, which is not a value of {}", to_string(value),
                             buffers.describe_elements(record->buffer, 1, record->offset),
                             name_of(element.dtype())));
+  }
+  if (TaskSink* sink = recorder_.sink()) {
+    buffers.mark_written(*record);
+    if (std::byte* address = sink->await_element(*record))
+      copy_bytes(address, bytes_of(*bits).first(element_bytes(element.dtype())));
+    return {};
   }
   LOCKSTEP_TRY(check_no_task_is_in_the_way(*record));
   buffers.mark_written(*record);

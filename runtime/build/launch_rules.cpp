@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/packet/task_shape.h"
+#include "runtime/build/buffers.h"
 
 namespace lockstep {
 namespace {
@@ -54,7 +55,7 @@ Status check_width(const Work& work, const TaskArgs& args, const Arch& arch) {
 }
 
 [[gnu::cold]] Status explain_misfit(const KernelSpec& kernel, const KernelCall& call,
-                                    const char* misfit, const OwnedImage& image) {
+                                    const char* misfit, const Buffers& buffers) {
   std::string given;
   for (std::size_t arg = 0; arg < call.args.size(); ++arg) {
     const Access access = call.args[arg].access();
@@ -64,7 +65,7 @@ Status check_width(const Work& work, const TaskArgs& args, const Arch& arch) {
                      name_of(access), in_quotes(kernel.name), name_of(needed), arg);
     }
     given += fmt::format("{}{} {}", arg == 0 ? "" : ", ",
-                         image.view().buffer_name(call.args[arg].buffer),
+                         buffers.name_of_buffer(call.args[arg].buffer),
                          to_string(call.view(arg).layout));
   }
   for (const ScalarRecord& scalar : call.scalars) given += ", " + to_string(scalar.value());
@@ -119,8 +120,8 @@ Status check_form(const Work& work, const TaskArgs& args, const KernelTable& ker
 }
 
 Status check_fit(const KernelSpec& kernel, const KernelCall& call, const ViewTable& layouts,
-                 const OwnedImage& image) {
-  if (const char* misfit = kernel.misfit(call)) return explain_misfit(kernel, call, misfit, image);
+                 const Buffers& buffers) {
+  if (const char* misfit = kernel.misfit(call)) return explain_misfit(kernel, call, misfit, buffers);
   const Aliasing aliasing = kernel.signature->aliasing;
   if (aliasing == Aliasing::kAny) return {};
   for (std::size_t written = 0; written < call.args.size(); ++written) {
@@ -131,7 +132,7 @@ Status check_fit(const KernelSpec& kernel, const KernelCall& call, const ViewTab
       if (!clash(aliasing, call, written, other, layouts)) continue;
       return invalid(
           "argument {} writes elements of {} that argument {} also uses{}; write to a temporary",
-          written, image.view().buffer_name(buffer), other,
+          written, buffers.name_of_buffer(buffer), other,
           aliasing == Aliasing::kNone ? "" : ", through a different view");
     }
   }

@@ -10,6 +10,8 @@
 
 namespace lockstep {
 
+class Buffers;
+
 // What a task does, apart from its arguments.
 struct Work {
   TaskKind kind;
@@ -33,7 +35,7 @@ bool all_lanes(std::uint32_t mask, const Check& check) {
 
 // Whether a call, with its scalars resolved, fits a kernel that has a signature.
 [[nodiscard]] Status check_fit(const KernelSpec& kernel, const KernelCall& call,
-                               const ViewTable& layouts, const OwnedImage& image);
+                               const ViewTable& layouts, const Buffers& buffers);
 
 // `error`, said of the task's `arg`th tensor.
 [[nodiscard]] Error about_argument(std::size_t arg, const Error& error);

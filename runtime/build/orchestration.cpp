@@ -17,29 +17,34 @@ Error no_such(ErrorCode code, std::string_view asker, std::string_view what, std
 }  // namespace
 
 Tensor Submitted::output(std::uint32_t index) const {
-  if (index < outputs_) return recorder_->buffers().whole(first_output_ + index);
+  if (index < outputs_) return recorder_->buffers().whole_by_serial(first_output_ + index);
   recorder_->refuse(
       {ErrorCode::kInvalidProgram,
        fmt::format("output {} is asked of a task that allocates {}", index, outputs_)});
   return {};
 }
 
-Scope::Scope(Recorder& recorder, bool manual) : recorder_(recorder) {
+Scope::Scope(Recorder& recorder, bool manual, std::source_location site) : recorder_(recorder) {
   if (!manual && recorder.buffers().in_manual_scope()) {
     recorder.refuse(
         {ErrorCode::kInvalidProgram,
          "a scope that infers dependencies opens inside a manual one; make it manual too"});
   }
-  id_ = recorder.buffers().open_scope(manual);
+  if (recorder.sink() != nullptr) recorder.sink()->open_scope(site);
+ depth_ = recorder.buffers().open_scope(manual);
 }
 
-Scope::~Scope() { recorder_.buffers().close_scope(id_); }
+Scope::~Scope() {
+ recorder_.buffers().close_scope(depth_);
+ if (recorder_.sink() != nullptr) recorder_.sink()->close_scopes(recorder_.buffers().depth());
+}
 
 Tensor Submitter::allocate(const NewTensor& request) {
   if (failed()) return {};
   Result<Tensor> tensor = recorder_.buffers().add_temporary(request);
   if (!tensor) refuse(tensor.error());
-  return tensor.value_or(Tensor());
+ else if (recorder_.sink() != nullptr) recorder_.sink()->take_temporaries();
+ return tensor.value_or(Tensor());
 }
 
 Submitted Submitter::submit(KernelId kernel, const TaskArgs& args, Site site) {

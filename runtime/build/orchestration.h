@@ -42,14 +42,14 @@ class Submitted {
 // Ends the temporaries made during its life. Closing a scope orders nothing.
 class [[nodiscard]] Scope {
  public:
-  Scope(Recorder& recorder, bool manual);
+  Scope(Recorder& recorder, bool manual, std::source_location site);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ~Scope();
 
  private:
   Recorder& recorder_;
-  std::uint32_t id_;
+  std::uint32_t depth_;
 };
 
 // A graph call's arguments, and where it was made.
@@ -65,8 +65,8 @@ struct CallArgs {
 // What orchestrations and graph bodies have in common: submitting tasks. They mean what running
 // them one by one, in this order, would.
 //
-// The first mistake is kept, later calls do nothing, and the run returns that error without
-// launching anything. Use it only inside the function that it is passed to, on that thread.
+// The first mistake is kept, later calls do nothing, and the run returns that error. A
+// host-built run has then launched nothing. Use it only inside the function that it is passed to, on that thread.
 class Submitter {
  public:
   using Site = std::source_location;
@@ -76,10 +76,10 @@ class Submitter {
 
   // A temporary that lasts to the end of the current scope. It is not a task.
   [[nodiscard]] Tensor allocate(const NewTensor& request);
-  [[nodiscard]] Scope scope() { return {recorder_, false}; }
+  [[nodiscard]] Scope scope(Site site = Site::current()) { return {recorder_, false, site}; }
   // Its tasks wait only for those they name, and later tasks still wait for them. Only manual
   // scopes may nest in it.
-  [[nodiscard]] Scope manual_scope() { return {recorder_, true}; }
+  [[nodiscard]] Scope manual_scope(Site site = Site::current()) { return {recorder_, true, site}; }
 
   // Runs the kernel on its own type of core; a kernel for any core gets a vector core.
   Submitted submit(KernelId kernel, const TaskArgs& args, Site site = Site::current());
@@ -149,9 +149,9 @@ class Orchestration : public Submitter {
   [[nodiscard]] Tensor tensor(std::string_view name);
   [[nodiscard]] Scalar scalar(std::size_t index);
 
-  // Read and write a view of one element. Nothing has run yet, so an element that an earlier task
-  // writes (or, for set, uses at all) is refused with kHostElementAccess. After a refusal, get
-  // gives 0.
+  // Read and write a view of one element. An earlier task that writes it (or, for set, uses it at
+  // all) is waited for in a streamed run; a host-built one is refused with kHostElementAccess. After
+  // a refusal, get gives 0.
   [[nodiscard]] Scalar get(const Tensor& element);
   void set(const Tensor& element, Scalar value);
 

@@ -26,28 +26,35 @@ Recorder::AsNodes::AsNodes(Recorder& recorder)
     : recorder_(recorder),
       level_(std::exchange(recorder.shown_level_, Level::kNode)),
       number_(std::exchange(recorder.shown_number_, 0)),
-      scope_(recorder.buffers_.open_scope(false)) {}
+      scope_(recorder.buffers_.open_scope(false)), sink_(std::exchange(recorder.sink_, nullptr)) {}
 
 Recorder::AsNodes::~AsNodes() {
   recorder_.shown_level_ = level_;
   recorder_.shown_number_ = number_;
   recorder_.buffers_.close_scope(scope_);
+ recorder_.sink_ = sink_;
 }
 
-void Recorder::clear() {
-  error_.reset();
-  shown_level_ = level_;
-  shown_number_ = 0;
-  image_.clear();
+void Recorder::forget_tasks() {
   labels_.clear();
   layouts_.clear();
   dependencies_.clear();
-  buffers_.clear();
   image_kernels_.assign(kernels_.size(), kNoKernel);
   kernel_specs_.clear();
   callees_.clear();
   called_nodes_ = 0;
-  if (level_ == Level::kNode) parameter_accesses_.fill(std::nullopt);
+}
+
+void Recorder::clear(TaskSink* sink) {
+  sink_ = sink;
+  error_.reset();
+  shown_level_ = level_;
+  shown_number_ = 0;
+  image_.clear();
+  forget_tasks();
+  task_serials_.clear();
+  buffers_.clear();
+if (level_ == Level::kNode) parameter_accesses_.fill(std::nullopt);
 }
 
 [[gnu::cold, gnu::noinline]] bool Recorder::refuse(Error error) {
@@ -56,9 +63,14 @@ void Recorder::clear() {
 }
 
 std::optional<TaskId> Recorder::creator_of(const Tensor& tensor) {
-  if (tensor.build() != buffers_.build()) return std::nullopt;
-  const std::uint32_t creator = buffers_.creator(static_cast<std::uint32_t>(tensor.buffer()));
-  return creator == kNoIndex ? std::nullopt : std::optional(id_of(creator));
+  const std::uint32_t creator = buffers_.creator_of(tensor);
+return creator == kNoIndex ? std::nullopt : std::optional(id_of(creator));
+}
+
+void Recorder::name_producer(std::uint32_t serial) {
+  // One that has been forgotten has completed.
+  const std::uint32_t index = task_serials_.index_of(serial);
+  if (index != kNoIndex) named_producers_.push_back(index);
 }
 
 bool Recorder::check_form_and_edges(const Work& work, const TaskArgs& args) {
@@ -72,14 +84,12 @@ bool Recorder::check_form_and_edges(const Work& work, const TaskArgs& args) {
   loose_.reset();
   if (buffers_.in_manual_scope()) loose_.set();
   for (const TaskId id : args.after()) {
-    const auto index = static_cast<std::uint32_t>(id);
-    if (id != id_of(index) || index >= image_.tasks.size()) {
+    const auto serial = static_cast<std::uint32_t>(id);
+ if (id != id_of(serial) || serial >= task_serials_.serial_of(size32(image_.tasks))) {
       return refuse(
           invalid("it waits for an id that no earlier task of this run or graph body has"));
     }
-    named_producers_.push_back(index);
-  }
-  return true;
+    name_producer(serial); } return true;
 }
 
 void Recorder::note_access(std::size_t index, const Tensor& view, Access access, bool no_dep) {
@@ -89,8 +99,7 @@ void Recorder::note_access(std::size_t index, const Tensor& view, Access access,
   }
   if (no_dep && !loose_[index]) [[unlikely]] {
     loose_[index] = true;
-    const std::uint32_t creator = buffers_.creator(static_cast<std::uint32_t>(view.buffer()));
-    if (creator != kNoIndex) named_producers_.push_back(creator);
+    const std::uint32_t creator = buffers_.creator_of(view); if (creator != kNoIndex) name_producer(creator);
   }
 }
 
@@ -173,7 +182,7 @@ inline bool Recorder::check_fits(const Work& work, const TaskArgs& args, const T
                           Lane{lane},
                           work.lane_mask,
                           args.starts_in_sync()};
-    return accept(check_fit(kernel, call, layouts_, image_));
+    return accept(check_fit(kernel, call, layouts_, buffers_));
   });
 }
 
@@ -195,19 +204,21 @@ Submitted Recorder::blame(std::string_view what, const TaskLabel& label) {
   return {*this, TaskId::kNone, 0, 0};
 }
 
-Submitted Recorder::finish(Draft& draft, std::span<const ArgRecord> accesses,
-                           const TaskLabel& label) {
-  TaskRecord& task = draft.task;
+Submitted Recorder::finish(Draft& draft, std::span<const ArgRecord> accesses, const TaskArgs& args, std::source_location site) { const TaskLabel label{args.name(), site};
+ TaskRecord& task = draft.task;
   task.arg_count = static_cast<std::uint8_t>(image_.args.size() - task.first_arg);
   task.scalar_count = static_cast<std::uint8_t>(image_.scalars.size() - task.first_scalar);
   if (level_ == Level::kNode && task.kind != TaskKind::kGraph) task.kind = TaskKind::kGraphNode;
   labels_.add(label);
   ++shown_number_;
-  const std::uint32_t index = dependencies_.append(task, accesses, loose_, named_producers_);
+  const std::uint32_t serial = task_serials_.serial_of(dependencies_.append(task, accesses, loose_, named_producers_));
   const std::uint32_t buffers = size32(image_.buffers);
   for (std::uint32_t output = draft.first_output; output < buffers; ++output)
-    buffers_.creator(output) = index;
-  return {*this, id_of(index), draft.first_output, buffers - draft.first_output};
+    buffers_.set_creator(output, serial);
+  const Submitted submitted(*this, id_of(serial), buffers_.serial_of(draft.first_output), buffers - draft.first_output);
+  if (sink_ != nullptr)
+    sink_->take_task({accesses, loose_, label, shown_number_ - 1, args.allows_early_dispatch()});
+  return submitted;
 }
 
 Submitted Recorder::submit(const Work& work, const TaskArgs& args, std::source_location site) {
@@ -240,7 +251,7 @@ Submitted Recorder::submit(const Work& work, const TaskArgs& args, std::source_l
   }
   // An allocation completes at once, so nothing need wait for it.
   if (work.kind == TaskKind::kAllocation) accesses = {};
-  return finish(draft, accesses, {args.name(), site});
+  return finish(draft, accesses, args, site);
 }
 
 }  // namespace lockstep

@@ -7,6 +7,7 @@
 #include "runtime/build/buffers.h"
 #include "runtime/build/launch_rules.h"
 #include "runtime/build/orchestration.h"
+#include "runtime/build/task_sink.h"
 #include "runtime/packet/task_label.h"
 
 namespace lockstep {
@@ -25,8 +26,24 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() = default;
 
-  // Empties the image and the labels too.
-  void clear();
+  // Empties the image and the labels too. A sink must last until the next clear().
+  void clear(TaskSink* sink = nullptr);
+  [[nodiscard]] TaskSink* sink() const { return sink_; }
+
+  // What inference must go on knowing about an unfinished task.
+  struct KeptAccess {
+    ArgRecord record;
+    bool loose;
+  };
+  struct KeptTask {
+    std::uint32_t index;
+    std::uint32_t first_access;
+    std::uint32_t accesses;
+  };
+  // For a sink. Leaves in the image only the buffers in scope and a stand-in for each of `tasks`,
+  // which are in order and are updated, with their accesses. Gives each buffer's new index.
+  void forget_all_but(std::span<KeptTask> tasks, std::span<KeptAccess> accesses,
+                      std::vector<std::uint32_t>& new_buffers);
 
   [[nodiscard]] Level level() const { return level_; }
   [[nodiscard]] OwnedImage& image() { return image_; }
@@ -41,6 +58,13 @@ class Recorder {
 
   Submitted submit(const Work& work, const TaskArgs& args, std::source_location site);
   [[nodiscard]] std::optional<TaskId> creator_of(const Tensor& tensor);
+
+  [[nodiscard]] std::uint32_t last_task_serial() const {
+    return task_serials_.serial_of(size32(image_.tasks) - 1);
+  }
+  // While a body runs, its call is half made, and nothing may be forgotten.
+  [[nodiscard]] bool is_in_call() const { return is_in_call_; }
+  void set_in_call(bool is_in_call) { is_in_call_ = is_in_call; }
 
   // The parts of a submission that graph calls share. Those that return false have refused it.
   //
@@ -60,7 +84,8 @@ class Recorder {
   bool append_scalar(const TaskScalar& scalar);
   // Notes how the task's `index`th access is to be ordered.
   void note_access(std::size_t index, const Tensor& view, Access access, bool no_dep);
-  Submitted finish(Draft& draft, std::span<const ArgRecord> accesses, const TaskLabel& label);
+  Submitted finish(Draft& draft, std::span<const ArgRecord> accesses, const TaskArgs& args,
+                   std::source_location site);
   // Puts the task's name before the error.
   Submitted blame(std::string_view what, const TaskLabel& label);
 
@@ -80,7 +105,7 @@ class Recorder {
   // The nodes of the calls so far, at every depth.
   [[nodiscard]] std::uint64_t& called_nodes() { return called_nodes_; }
 
-  // Until the guard ends, tasks are numbered as the nodes of a body and not as its own.
+  // Until the guard ends, tasks are numbered as the nodes of a body, and the sink hears nothing.
   class AsNodes {
    public:
     explicit AsNodes(Recorder& recorder);
@@ -93,9 +118,15 @@ class Recorder {
     Level level_;
     std::uint32_t number_;
     std::uint32_t scope_;
+    TaskSink* sink_;
   };
 
  private:
+  // Leaves room below kFirstStreamedNode for all that an image can hold.
+  static constexpr std::uint32_t kMostStreamed = 3U << 29;
+
+  void forget_tasks();
+  void name_producer(std::uint32_t serial);
   bool append_tensors(TaskKind kind, const TaskArgs& args);
   bool append_operand(const Tensor& element, std::size_t index);
   bool check_fits(const Work& work, const TaskArgs& args, const TaskRecord& task);
@@ -113,6 +144,9 @@ class Recorder {
   Level shown_level_ = Level::kTask;
   std::uint32_t shown_number_ = 0;
   std::optional<Error> error_;
+  TaskSink* sink_ = nullptr;
+  Serials task_serials_;
+  bool is_in_call_ = false;
   ViewTable layouts_{image_.layouts};
   Dependencies dependencies_{image_, layouts_};
   Buffers buffers_{image_, layouts_, dependencies_};
@@ -126,6 +160,10 @@ class Recorder {
   // Of the task being submitted.
   std::vector<std::uint32_t> named_producers_;
   LooseAccesses loose_;
+
+  // Scratch for forgetting.
+  std::vector<LayoutRecord> old_layouts_;
+  std::vector<std::uint32_t> kept_serials_;
 };
 
 }  // namespace lockstep

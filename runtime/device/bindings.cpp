@@ -21,12 +21,12 @@ std::optional<AliasFinder::Pair> AliasFinder::find() {
   return std::nullopt;
 }
 
-Status check_bindings(const PacketView& packet, DeviceMemory& memory, AliasFinder& aliases) {
-  const Image& image = packet.image;
+Status check_bindings(const Image& image, std::span<const Region> bindings, DeviceMemory& memory,
+                      AliasFinder& aliases) {
   aliases.clear();
-  for (std::uint32_t index = 0; index < packet.bindings.size(); ++index) {
+  for (std::uint32_t index = 0; index < bindings.size(); ++index) {
     const BufferRecord& buffer = image.buffers[index];
-    const Region region = packet.bindings[index];
+    const Region region = bindings[index];
     const auto address = static_cast<std::uint64_t>(region.base);
     const auto refuse = [&](std::string_view why) {
       return fail(

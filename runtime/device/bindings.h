@@ -33,10 +33,10 @@ class AliasFinder {
   std::vector<Range> ranges_;
 };
 
-// Checks a valid packet's argument regions against live memory: each has its tensor's size and
+// Checks a sound image's argument regions against live memory: each has its tensor's size and
 // alignment, lies in tensor memory, and shares no byte with another if either is written, since
 // inference took them for separate buffers. The error is kInvalidArgument.
-[[nodiscard]] Status check_bindings(const PacketView& packet, DeviceMemory& memory,
-                                    AliasFinder& aliases);
+[[nodiscard]] Status check_bindings(const Image& image, std::span<const Region> bindings,
+                                    DeviceMemory& memory, AliasFinder& aliases);
 
 }  // namespace lockstep

@@ -6,10 +6,10 @@
 
 namespace lockstep {
 
-SlotCapacity SlotCapacity::needed_by(const CheckedPacket& packet, const Arch& arch) {
+SlotCapacity SlotCapacity::needed_by(const CheckedPacket& packet, const Arch& /*arch*/) {
   const Image& image = packet.view().image;
   return {packet.bytes().size() - image.definitions.size(), image.heap_bytes,
-          StateArrays::bytes_for(packet.census(), arch), image.definitions.size()};
+          state_bytes_for(packet.census()), image.definitions.size()};
 }
 
 Status SlotCapacity::check_holds(const SlotCapacity& needed) const {

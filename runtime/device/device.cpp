@@ -2,12 +2,46 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <system_error>
+#include <tuple>
 
 #include "runtime/execute/seeded.h"
 #include "runtime/execute/threaded.h"
 
 namespace lockstep {
+namespace {
+
+Status check_sizes(const RingSizes& rings) {
+  for (std::uint32_t ring = 0; ring < kRings; ++ring) {
+    for (const auto& [size, most, what] :
+         {std::tuple(rings[ring].slots, kMaxRingSlots, "task slots"),
+          std::tuple(rings[ring].heap_bytes, kMaxRingHeapBytes, "bytes of heap"),
+          std::tuple(rings[ring].dependencies, kMaxRingDependencies, "dependency records")}) {
+      if (size >= 1 && size <= most) continue;
+      return fail(ErrorCode::kInvalidArgument,
+                  fmt::format("ring {} takes 1 to {} {}, not {}", ring, most, what, size));
+    }
+  }
+  return {};
+}
+
+Status check_schedule(const RunOptions& options) {
+  const auto refuse = [](const char* why) { return fail(ErrorCode::kInvalidArgument, why); };
+  const Schedule& schedule = options.schedule;
+  if (!options.seed && (schedule.strategy != Strategy::kTimed || !schedule.faults.empty()))
+    return refuse("a strategy or an injected kernel fault needs a seed");
+  if (!std::ranges::is_sorted(schedule.deviations))
+    return refuse("a schedule's deviations must be in rising order");
+  // Each takes about a timeout, and simulated time must not run out.
+  if (schedule.faults.size() > 256 ||
+      (!schedule.faults.empty() && options.kernel_timeout > std::chrono::hours(24))) {
+    return refuse("a run takes up to 256 kernel faults, under a kernel timeout of up to a day");
+  }
+  return {};
+}
+
+}  // namespace
 
 Device::Device(const Arch& arch, const DeviceOptions& options)
     : arch_(arch),
@@ -15,7 +49,8 @@ Device::Device(const Arch& arch, const DeviceOptions& options)
       faults_(options.faults),
       memory_(arch, options.memory_bytes, faults_, options.id),
       machine_(std::make_unique<Machine>(arch, Token{static_cast<std::uint32_t>(Token::kLast) -
-                                                     options.dispatches_before_token_wrap})) {}
+                                                     options.dispatches_before_token_wrap})),
+      seeded_(std::make_unique<SeededExecutor>(*machine_)) {}
 
 Device::~Device() = default;
 
@@ -49,10 +84,16 @@ Status Device::check(const RunOptions& options) const {
   if (options.kernel_timeout.count() <= 0) {
     return fail(ErrorCode::kInvalidArgument, "the kernel timeout must be positive");
   }
-  return {};
+  if (options.runtime == Runtime::kStreaming) LOCKSTEP_TRY(check_sizes(options.rings));
+  return check_schedule(options);
 }
 
-const Probes& Device::probes() const { return machine_->run().probes; }
+Probes Device::probes() const {
+  Probes reached;
+  for (std::size_t probe = 0; probe < reached.size(); ++probe)
+    reached[probe] = machine_->run().probes[probe].load(std::memory_order_relaxed);
+  return reached;
+}
 
 void Device::begin(const RunOptions& options) {
   machine_->run().kernel_timeout_ns = options.kernel_timeout.count();
@@ -62,9 +103,16 @@ void Device::begin(const RunOptions& options) {
   machine_->begin(aicpu_threads - 1, options.trace);
 }
 
-Status Device::execute(const RunOptions& options) {
+Status Device::unwind(const RunOptions& options) {
+  if (!machine_->cancel_stuck_kernels()) return {};
+  if (!options.seed) return execute(options);
+  seeded_->run(*options.seed, {}, {});
+  return {};
+}
+
+Status Device::execute(const RunOptions& options, const Orchestrator& orchestrator) {
   if (options.seed) {
-    run_seeded(*machine_, *options.seed);
+    schedule_log_ = seeded_->run(*options.seed, options.schedule, orchestrator);
     return {};
   }
   const std::uint32_t threads = options.threads == 0 ? default_host_threads() : options.threads;
@@ -77,7 +125,7 @@ Status Device::execute(const RunOptions& options) {
                   fmt::format("cannot start {} host threads: {}", threads, error.what()));
     }
   }
-  threaded_->run();
+  threaded_->run(orchestrator);
   return {};
 }
 

@@ -12,6 +12,8 @@
 namespace lockstep {
 
 class Machine;
+class OrchestratorPort;
+class SeededExecutor;
 class ThreadedExecutor;
 
 struct DeviceOptions {
@@ -51,12 +53,13 @@ class Device {
 
   [[nodiscard]] Status check(const RunOptions& options) const;
 
-  // For the harness: the rare paths that seeded runs have taken so far, and the latest such run.
-  [[nodiscard]] const Probes& probes() const;
+  // For the harness: the rare paths that runs have taken so far, and the latest seeded run.
+  [[nodiscard]] Probes probes() const;
   [[nodiscard]] const ScheduleLog& schedule_log() const { return schedule_log_; }
 
  private:
   friend class Slot;
+  friend class StreamingRuntime;
 
   template <class Call>
   auto when_settled(const Call& call) -> decltype(call()) {
@@ -69,8 +72,11 @@ class Device {
   [[nodiscard]] Machine& machine() { return *machine_; }
   // Readies the restored machine.
   void begin(const RunOptions& options);
-  // Runs it until it is quiet.
-  [[nodiscard]] Status execute(const RunOptions& options);
+  // Runs it until it is quiet. After an error nothing has run.
+  [[nodiscard]] Status execute(const RunOptions& options,
+                               const std::function<void(OrchestratorPort&)>& orchestrator = {});
+  // Unwinds the kernels that a run has left at barriers. Their stall can then no longer be seen.
+  [[nodiscard]] Status unwind(const RunOptions& options);
 
   const Arch& arch_;
   DeviceId id_;
@@ -82,6 +88,7 @@ class Device {
   std::uint64_t generations_ = 0;
   ScheduleLog schedule_log_;
   std::unique_ptr<Machine> machine_;
+  std::unique_ptr<SeededExecutor> seeded_;
   // Made by the first threaded run, and kept while runs ask for as many threads.
   std::unique_ptr<ThreadedExecutor> threaded_;
   // Last, since its operations may hold slots.

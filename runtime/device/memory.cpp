@@ -34,6 +34,7 @@ void DeviceMemory::FreeStorage::operator()(std::byte* storage) const {
 
 Result<Allocation> DeviceMemory::allocate(std::uint64_t bytes, MemoryUse use) {
   LOCKSTEP_TRY(attempt(faults_, DriverCall::kAllocate));
+  if (make_room_ && !fits_within(in_use_, bytes, capacity_)) make_room_();
   if (!fits_within(in_use_, bytes, capacity_)) {
     return fail(ErrorCode::kOutOfMemory,
                 fmt::format("the device has {} of its {} bytes free, and {} are needed",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -60,6 +61,8 @@ class DeviceMemory {
   // The contents are undefined. Fails with kOutOfMemory, changing nothing.
   [[nodiscard]] Result<Allocation> allocate(std::uint64_t bytes, MemoryUse use);
   [[nodiscard]] std::uint64_t bytes_in_use() const { return in_use_; }
+  // While one is set, an allocation that does not fit first calls it, to free what is only kept.
+  void on_shortage(std::function<void()> make_room) { make_room_ = std::move(make_room); }
 
   // Null unless the region lies inside one live block of tensor memory.
   [[nodiscard]] std::byte* find_tensor(Region region);
@@ -102,6 +105,7 @@ class DeviceMemory {
   std::uint64_t in_use_ = 0;
   DeviceAddress next_address_;
   std::map<DeviceAddress, Block> blocks_;
+  std::function<void()> make_room_;
 };
 
 // Fills `bytes` from the seed.

@@ -63,7 +63,7 @@ Status Slot::admit(const CheckedPacket& packet) {
   LOCKSTEP_TRY(packet.check_kernels_are_registered());
   LOCKSTEP_TRY(packet.check_fits(device_->arch()));
   LOCKSTEP_TRY(capacity().check_holds(SlotCapacity::needed_by(packet, device_->arch())));
-  return check_bindings(view, device_->memory(), aliases_);
+  return check_bindings(view.image, view.bindings, device_->memory(), aliases_);
 }
 
 Status Slot::load(const Packet& packet) {

@@ -5,11 +5,19 @@
 #include <limits>
 
 #include "runtime/base/checksum.h"
+#include "runtime/base/sanitizers.h"
+#include "runtime/base/scope_exit.h"
 #include "runtime/device/slot.h"
 #include "runtime/schedule/outcome.h"
 
 namespace lockstep {
 namespace {
+
+Status check_options(const Device& device, const RunOptions& options) {
+  if (options.runtime == Runtime::kHostBuilt) return device.check(options);
+  return fail(ErrorCode::kInvalidArgument,
+              "a build or a packet is host-built; the streaming runtime needs the orchestration");
+}
 
 Status check_assumed_elements(const PacketView& packet, DeviceMemory& memory) {
   const Image& image = packet.image;
@@ -31,7 +39,7 @@ Status check_assumed_elements(const PacketView& packet, DeviceMemory& memory) {
   return {};
 }
 
-void bind_arguments(const PacketView& packet, DeviceMemory& memory, std::span<std::byte*> buffers) {
+void bind_arguments(const PacketView& packet, DeviceMemory& memory, std::byte** buffers) {
   const Image& image = packet.image;
   for (std::uint32_t index = 0; index < image.argument_count; ++index) {
     buffers[index] = memory.find_tensor(packet.bindings[index]);
@@ -58,12 +66,11 @@ Result<Attempt> Slot::restore(std::optional<std::uint64_t> poison_seed) {
   LOCKSTEP_TRY(memory.read_on_aicpu(identity().packet));
   LOCKSTEP_TRY(memory.read_on_aicpu(identity().definitions));
   // A tensor may have been freed since the load.
-  LOCKSTEP_TRY(check_bindings(*loaded_, memory, aliases_));
+  LOCKSTEP_TRY(check_bindings(loaded_->image, loaded_->bindings, memory, aliases_));
 
   if (poison_seed) {
     lockstep::poison(memory_.heap.bytes().first(loaded_->image.heap_bytes), *poison_seed);
-    lockstep::poison(memory_.state.bytes().first(
-                         StateArrays::bytes_for(linkage_->root().census, device_->arch())),
+    lockstep::poison(memory_.state.bytes().first(state_bytes_for(linkage_->root().census)),
                      ~*poison_seed);
   }
   device_->machine().run().restore(memory_.state.bytes().data(), memory_.heap.bytes().data(),
@@ -82,7 +89,7 @@ Status Slot::check_current(Attempt attempt) const {
 }
 
 Result<RunReport> Slot::run(Attempt attempt, const RunOptions& options, const LabelSource& labels) {
-  LOCKSTEP_TRY(device_->check(options));
+  LOCKSTEP_TRY(check_options(*device_, options));
   LOCKSTEP_TRY(check_current(attempt));
   if (registry().attempt_state != AttemptState::kRestored || machine_claim_ == nullptr) {
     return fail(ErrorCode::kInvalidState, "an attempt runs only once");
@@ -90,18 +97,26 @@ Result<RunReport> Slot::run(Attempt attempt, const RunOptions& options, const La
   const auto claim = std::move(machine_claim_);
   registry().attempt_state = AttemptState::kFailed;
   // The tensors are the caller's until now.
-  LOCKSTEP_TRY(check_bindings(*loaded_, device_->memory(), aliases_));
+  LOCKSTEP_TRY(check_bindings(loaded_->image, loaded_->bindings, device_->memory(), aliases_));
   LOCKSTEP_TRY(check_assumed_elements(*loaded_, device_->memory()));
   Machine& machine = device_->machine();
 
-  bind_arguments(*loaded_, device_->memory(), machine.run().buffers);
+  bind_arguments(*loaded_, device_->memory(), machine.run().root->place.buffers);
   device_->begin(options);
+  // A stored packet may let calls that overlap share their heap.
+  machine.run().ends_temporaries = static_cast<bool>(labels);
+  mark_dead(memory_.heap.bytes());
+  machine.run().root->mark_temporaries_live();
+  const ScopeExit lift_marks([this] { mark_live(memory_.heap.bytes()); });
   LOCKSTEP_TRY(device_->execute(options));
 
   Result<std::uint32_t> completed = or_out_of_memory([&] { return judge_run(machine, labels); });
-  if (machine.cancel_stuck_kernels()) LOCKSTEP_TRY(device_->execute(options));
+  LOCKSTEP_TRY(device_->unwind(options));
   LOCKSTEP_TRY(completed);
   RunReport report{*completed, machine.collect_trace()};
+  report.rings.peak[0] = {linkage_->root().census.slots, loaded_->image.heap_bytes,
+                          loaded_->image.edges.size()};
+  report.rings.needed[0] = {report.rings.peak[0].slots, report.rings.peak[0].heap_bytes};
   registry().attempt_state = AttemptState::kSucceeded;
   return report;
 }
@@ -119,7 +134,7 @@ Status Slot::retire(Attempt attempt, Retirement outcome) {
 }
 
 Result<RunReport> Slot::execute(const RunOptions& options, const LabelSource& labels) {
-  LOCKSTEP_TRY(device_->check(options));
+  LOCKSTEP_TRY(check_options(*device_, options));
   Result<Attempt> attempt = restore(options.poison);
   LOCKSTEP_TRY(attempt);
   Result<RunReport> report = or_out_of_memory([&] { return run(*attempt, options, labels); });

@@ -71,6 +71,8 @@ struct RunReport {
   RingUse rings;
   // Empty unless a streamed run is traced.
   std::vector<ScopeEvent> scopes;
+  // Tasks that started on cores which were set aside for them.
+  std::uint32_t early_dispatches = 0;
 };
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 #include "runtime/execute/threaded.h"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <ctime>
 #include <mutex>
@@ -24,6 +25,10 @@ constexpr std::uint64_t kPatience = 128;
 // The cost of scheduling is in a run's time, so it takes this much per kernel to call a helper
 // back.
 constexpr std::uint64_t kWorthReturningNs = 2 * kWorthSharingNs;
+// An orchestrator runs kernels after so many tasks, while their records are still in its cache, but
+// goes back to submitting after this long, in case other threads are short of work.
+constexpr std::uint64_t kTasksPerStint = 64;
+constexpr std::uint64_t kLongestStintNs = 50'000;
 
 std::uint64_t read_ns(clockid_t clock) {
   timespec time{};
@@ -34,13 +39,27 @@ std::uint64_t read_ns(clockid_t clock) {
 // Holds all that a wake-up changes, and what it reads is fixed for a run.
 class ThreadedEnv : public AtomicAccess {
  public:
-  // Only control actors update queue heads and counts, and they take turns, so these need no locked
-  // instruction.
+  // Only control actors update queue heads, lists and counts, and they take turns, so these need no
+  // locked instruction.
   using AtomicAccess::replace;
   static bool replace(Shared<QueueHead>& head, QueueHead expected, QueueHead desired) {
-    if (load(head) != expected) return false;
-    store(head, desired);
+    return replace_in_turn(head, expected, desired);
+  }
+  template <class T>
+  static bool replace(Shared<T*>& head, T* expected, T* desired) {
+    return replace_in_turn(head, expected, desired);
+  }
+  template <class T>
+  static bool replace_in_turn(Shared<T>& cell, T expected, T desired) {
+    if (load(cell) != expected) return false;
+    store(cell, desired);
     return true;
+  }
+  template <class T>
+  static T exchange(Shared<T>& cell, std::type_identity_t<T> value) {
+    const T old = load(cell);
+    store(cell, value);
+    return old;
   }
   static std::uint32_t add(Shared<std::uint32_t>& count, std::uint32_t amount) {
     const std::uint32_t sum = load(count) + amount;
@@ -55,6 +74,7 @@ class ThreadedEnv : public AtomicAccess {
   void offer_work() { work_offered = true; }
   void wake_resolver() { resolver_awake = true; }
   void wake_copy_engine() { copy_engine_awake = true; }
+  void wake_orchestrator() { orchestrator_awake = true; }
   // A thread that has run a core always polls the schedulers before it rests.
   static void wake_owner_of(CoreId /*core*/) {}
   [[nodiscard]] bool any_awake() const {
@@ -67,6 +87,7 @@ class ThreadedEnv : public AtomicAccess {
   bool work_offered = false;
   bool resolver_awake = false;
   bool copy_engine_awake = false;
+  bool orchestrator_awake = false;
 
   clockid_t clock = CLOCK_MONOTONIC;
   std::uint64_t origin_ns = 0;
@@ -74,7 +95,7 @@ class ThreadedEnv : public AtomicAccess {
 
 }  // namespace
 
-class ThreadedExecutor::Pool {
+class ThreadedExecutor::Pool final : private OrchestratorPort {
  public:
   Pool(Machine& machine, std::uint32_t threads) : machine_(machine) {
     helpers_.reserve(threads - 1);
@@ -91,7 +112,7 @@ class ThreadedExecutor::Pool {
 
   [[nodiscard]] std::uint32_t threads() const { return size32(helpers_) + 1; }
 
-  void run() {
+  void run(const Orchestrator& orchestrator) {
     const std::uint64_t start_ns = helpers_.empty() ? 0 : read_ns(CLOCK_MONOTONIC);
     const std::uint64_t popped = env_.cores.popped();
     {
@@ -102,7 +123,14 @@ class ThreadedExecutor::Pool {
       env_.clock = precise ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE;
       env_.origin_ns = read_ns(env_.clock);
       env_.resolver_awake = true;
+      env_.orchestrator_awake = false;
+      orchestrating_ = static_cast<bool>(orchestrator);
       epoch_.store(epoch() + 1, std::memory_order_relaxed);
+    }
+    if (orchestrator) {
+      orchestrator(*this);
+      const std::scoped_lock lock(baton_);
+      orchestrating_ = false;
     }
     for (Turn turn = take_turn(); is_running(turn.epoch); turn = take_turn()) {
       if (!run_cores()) rest(turn, caller_asleep_);
@@ -120,8 +148,63 @@ class ThreadedExecutor::Pool {
   struct Turn {
     std::uint64_t epoch;
     std::uint64_t pushed;
+    std::uint64_t notices;
     bool control_awake;
   };
+
+  std::uint64_t load(Shared<std::uint64_t>& cell) override { return AtomicAccess::load(cell); }
+  void store(Shared<std::uint64_t>& cell, std::uint64_t value) override {
+    AtomicAccess::store(cell, value);
+  }
+  [[nodiscard]] std::uint64_t now_ns() const override { return env_.now_ns(); }
+
+  // A helper that misses this only starts later: the orchestrator's own turns never miss it.
+  void announce() override {
+    const std::uint64_t tasks = announced_.load(std::memory_order_relaxed) + 1;
+    announced_.store(tasks, std::memory_order_release);
+    if (tasks % kTasksPerStint == 0)
+      run_a_stint();
+    else if (helper_asleep_.load(std::memory_order_relaxed))
+      take_turn(/*leaving=*/true);
+  }
+
+  bool sleep() override {
+    run_a_stint();
+    std::unique_lock lock(baton_);
+    env_.resolver_awake = true;
+    orchestrator_sleeps_ = true;
+    for (Turn turn = step_and_notify(); orchestrator_sleeps_; turn = step_and_notify()) {
+      lock.unlock();
+      if (!run_cores()) rest(turn, caller_asleep_);
+      lock.lock();
+    }
+    return std::exchange(env_.orchestrator_awake, false);
+  }
+
+  // Runs kernels while there are any, and never waits.
+  void run_a_stint() {
+    const std::uint64_t until_ns =
+        helpers_.empty() ? 0 : read_ns(CLOCK_MONOTONIC) + kLongestStintNs;
+    std::uint64_t now_ns = env_.now_ns();
+    for (std::uint64_t kernels = 1;; ++kernels) {
+      std::optional<CoreId> core = env_.cores.pop();
+      if (!core) {
+        take_turn();
+        core = env_.cores.pop();
+        if (!core) return;
+      }
+      now_ns = run_core(*core, is_traced() ? env_.now_ns() : now_ns);
+      if (!helpers_.empty() && std::has_single_bit(kernels) && read_ns(CLOCK_MONOTONIC) > until_ns)
+        break;
+    }
+    take_turn(/*leaving=*/true);
+  }
+
+  [[nodiscard]] bool is_traced() const { return !machine_.run().traces.empty(); }
+  // Grows when there is news that is not a core with work.
+  [[nodiscard]] std::uint64_t notices() const {
+    return announced_.load(std::memory_order_relaxed) + roused_.load(std::memory_order_relaxed);
+  }
 
   // Odd during a run.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_.load(std::memory_order_relaxed); }
@@ -137,8 +220,8 @@ class ThreadedExecutor::Pool {
   }
 
   void wake_sleepers() {
-    caller_asleep_ = false;
-    helper_asleep_ = false;
+    caller_asleep_.store(false, std::memory_order_relaxed);
+    helper_asleep_.store(false, std::memory_order_relaxed);
     alarm_.fetch_add(1, std::memory_order_release);
     alarm_.notify_all();
   }
@@ -147,6 +230,10 @@ class ThreadedExecutor::Pool {
   void step_control_actors() {
     const std::uint64_t pushed = env_.cores.pushed();
     const std::span<Scheduler> schedulers = machine_.schedulers();
+    if (const std::uint64_t tasks = announced_.load(std::memory_order_acquire); tasks != noticed_) {
+      noticed_ = tasks;
+      env_.resolver_awake = true;
+    }
     for (Scheduler& scheduler : schedulers) {
       if (scheduler.cores().any_busy()) scheduler.step(env_);
     }
@@ -167,21 +254,35 @@ class ThreadedExecutor::Pool {
 
   Turn take_turn(bool leaving = false) {
     const std::scoped_lock lock(baton_);
+    return step_and_notify(leaving);
+  }
+
+  // With the baton.
+  Turn step_and_notify(bool leaving = false) {
     if (is_running(epoch())) {
       step_control_actors();
       const bool awake = env_.any_awake();
-      const bool over =
+      const bool quiet =
           !awake && std::ranges::none_of(machine_.schedulers(), [](const Scheduler& scheduler) {
             return scheduler.cores().any_running();
           });
+      const bool over = quiet && !orchestrating_;
       if (over) epoch_.store(epoch() + 1, std::memory_order_relaxed);
+      const bool roused = orchestrator_sleeps_ && (quiet || env_.orchestrator_awake);
+      if (roused) {
+        orchestrator_sleeps_ = false;
+        roused_.store(roused_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+      }
       // This thread takes one core itself, unless it is leaving.
-      const bool surplus = env_.cores.pushed() - env_.cores.popped() > 1 || awake;
-      if ((caller_asleep_ && (surplus || over || leaving)) || (helper_asleep_ && surplus)) {
+      const bool surplus = env_.cores.pushed() - env_.cores.popped() > (leaving ? 0 : 1) || awake;
+      if ((caller_asleep_.load(std::memory_order_relaxed) &&
+           (surplus || over || roused || leaving)) ||
+          (helper_asleep_.load(std::memory_order_relaxed) && surplus)) {
         wake_sleepers();
       }
     }
-    return {epoch(), env_.cores.pushed(), env_.any_awake()};
+    return {epoch(), env_.cores.pushed(), noticed_ + roused_.load(std::memory_order_relaxed),
+            env_.any_awake()};
   }
 
   // Returns the time at which the kernel ended.
@@ -197,18 +298,18 @@ class ThreadedExecutor::Pool {
     if (!core) return false;
     for (std::uint64_t now_ns = env_.now_ns(); core; core = env_.cores.pop()) {
       // The last kernel's end may be before this one's producer ended on another thread.
-      if (!machine_.run().traces.empty()) now_ns = env_.now_ns();
+      if (is_traced()) now_ns = env_.now_ns();
       now_ns = run_core(*core, now_ns);
     }
     return true;
   }
 
   // Waits until something has happened since `turn`.
-  void rest(const Turn& turn, bool& asleep) {
+  void rest(const Turn& turn, std::atomic<bool>& asleep) {
     if (turn.control_awake) return;
     const auto unchanged = [&] {
       return env_.cores.pushed() == turn.pushed && epoch() == turn.epoch &&
-             !stopping_.load(std::memory_order_relaxed);
+             notices() == turn.notices && !stopping_.load(std::memory_order_relaxed);
     };
     const std::uint64_t until_ns = read_ns(CLOCK_MONOTONIC) + kSpinBeforeSleepNs;
     for (std::uint32_t round = 0; read_ns(CLOCK_MONOTONIC) < until_ns; ++round) {
@@ -218,7 +319,7 @@ class ThreadedExecutor::Pool {
     }
     std::unique_lock lock(baton_);
     if (!unchanged()) return;
-    asleep = true;
+    asleep.store(true, std::memory_order_relaxed);
     const std::uint32_t alarm = alarm_.load(std::memory_order_relaxed);
     lock.unlock();
     alarm_.wait(alarm, std::memory_order_acquire);
@@ -271,14 +372,22 @@ class ThreadedExecutor::Pool {
   }
 
   Machine& machine_;
-  // Guards the control actors, their wake-ups, writes to `epoch_` and the two flags.
+  // Guards the control actors, their wake-ups, and writes to all down to `epoch_`.
   SpinLock baton_;
-  bool caller_asleep_ = false;
-  bool helper_asleep_ = false;
+  bool orchestrating_ = false;
+  bool orchestrator_sleeps_ = false;
+  // How many of `announced_` the resolver was woken for.
+  std::uint64_t noticed_ = 0;
+  // Counts the ends of the orchestrator's sleeps.
+  std::atomic<std::uint64_t> roused_ = 0;
+  std::atomic<bool> caller_asleep_ = false;
+  std::atomic<bool> helper_asleep_ = false;
   std::atomic<bool> stopping_ = false;
-  std::atomic<bool> last_run_was_slow_ = false;
   std::atomic<std::uint32_t> alarm_ = 0;
   std::atomic<std::uint64_t> epoch_ = 0;
+  std::atomic<bool> last_run_was_slow_ = false;
+  // Tasks of all streamed runs.
+  std::atomic<std::uint64_t> announced_ = 0;
   ThreadedEnv env_;
   std::vector<std::thread> helpers_;
 };
@@ -290,7 +399,7 @@ ThreadedExecutor::~ThreadedExecutor() = default;
 
 std::uint32_t ThreadedExecutor::threads() const { return pool_->threads(); }
 
-void ThreadedExecutor::run() { pool_->run(); }
+void ThreadedExecutor::run(const Orchestrator& orchestrator) { pool_->run(orchestrator); }
 
 std::uint32_t default_host_threads() {
   static const std::uint32_t kThreads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "runtime/execute/orchestrator.h"
 #include "runtime/schedule/machine.h"
 
 namespace lockstep {
@@ -24,8 +25,9 @@ class ThreadedExecutor {
 
   [[nodiscard]] std::uint32_t threads() const;
 
-  // Returns when all actors are quiet; no helper touches the run after that.
-  void run();
+  // Returns when the orchestrator has, and all actors are quiet; no helper touches the run after
+  // that. The orchestrator runs beside the other actors, and lends its thread to them now and then.
+  void run(const Orchestrator& orchestrator);
 
  private:
   class Pool;

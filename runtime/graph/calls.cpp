@@ -108,10 +108,11 @@ bool GraphCalls::replay_boundary_events(Recorder& caller, const Boundary& bounda
   std::bitset<kMaxCallTensors> unsettled;
   for (std::uint32_t index = 0; index < stretches.size(); ++index) {
     const Boundary::Stretch& stretch = stretches[index];
-    if (buffers.is_all_written(stretch.buffer)) continue;
-    if (stretch.buffer >= judged_.size()) judged_.resize(stretch.buffer + 1);
-    const Judged now{buffers.build(), definition.id(), index, stretch.start};
-    unsettled[index] = std::exchange(judged_[stretch.buffer], now) != now;
+    const std::uint32_t buffer = buffers.index_of(boundary.tensors()[stretch.first_tensor]);
+    if (buffers.is_all_written(buffer)) continue;
+    if (buffer >= judged_.size()) judged_.resize(buffer + 1);
+    const Judged now{buffers.build(), definition.id(), stretch.buffer, index, stretch.start};
+    unsettled[index] = std::exchange(judged_[buffer], now) != now;
   }
   if (unsettled.none()) return true;
   for (const ArgRecord& event : definition.boundary_events) {
@@ -153,7 +154,7 @@ Status GraphCalls::apply(Recorder& caller, Nest& nest, const Definition& definit
           writes(record.access()) ? ErrorCode::kInvalidProgram : ErrorCode::kWriteToInput,
           fmt::format(
               "argument {}, a view of {}, was added with add_{}, but the body {} it; use add_inout",
-              index, caller.image().view().buffer_name(record.buffer), name_of(record.access()),
+              index, buffers.name_of_buffer(record.buffer), name_of(record.access()),
               writes(*done) ? "writes" : "reads"));
     }
     if (writes(record.access()) && !buffers.can_write(record)) {
@@ -201,6 +202,8 @@ Submitted GraphCalls::submit(Recorder& caller, const Call& call) {
 
   DefinitionPtr definition;
   try {
+    caller.set_in_call(true);
+    const ScopeExit end_call([&] { caller.set_in_call(false); });
     Result<DefinitionPtr> found = find_or_record(nest, call);
     Status applied =
         found ? apply(caller, nest, **found, call.args) : std::unexpected(found.error());
@@ -227,27 +230,21 @@ Submitted GraphCalls::submit(Recorder& caller, const Call& call) {
   draft.task.blocks = size32(image.calls);
   image.calls.push_back({definition->id(), 0});
   caller.callees().push_back(std::move(definition));
-  return caller.finish(draft, nest.accesses, label);
-}
-
-Status GraphCalls::add_to_build(const DefinitionPtr& definition) {
-  const std::span<const std::byte> bytes = definition->view.bytes();
-  const auto [known, is_new] = build_.definitions.try_emplace(definition->id(), definition);
-  if (!is_new) {
-    if (known->second == definition || known->second->words == definition->words) return {};
-    return invalid("two different graphs hash alike; rename one");
-  }
-  for (const DefinitionPtr& callee : definition->callees) LOCKSTEP_TRY(add_to_build(callee));
-  std::vector<std::byte>& section = build_.image.definitions;
-  if (section.size() + bytes.size() > kMaxSectionRecords) {
-    return invalid(fmt::format("the graphs' Definitions take over {} bytes", kMaxSectionRecords));
-  }
-  section.insert(section.end(), bytes.begin(), bytes.end());
-  return {};
+  return caller.finish(draft, nest.accesses, call.args, call.site);
 }
 
 Status GraphCalls::finish(Recorder& top) {
-  for (const DefinitionPtr& definition : top.callees()) LOCKSTEP_TRY(add_to_build(definition));
+  const auto append = [&section =
+                           build_.image.definitions](const Definition& definition) -> Status {
+    const std::span<const std::byte> bytes = definition.view.bytes();
+    if (section.size() + bytes.size() > kMaxSectionRecords) {
+      return invalid(fmt::format("the graphs' Definitions take over {} bytes", kMaxSectionRecords));
+    }
+    section.insert(section.end(), bytes.begin(), bytes.end());
+    return {};
+  };
+  for (const DefinitionPtr& definition : top.callees())
+    LOCKSTEP_TRY(visit_new_definitions(definition, build_.definitions, std::cref(append)));
   return place_call_heaps(top.image(), top.callees());
 }
 

@@ -48,6 +48,7 @@ class GraphCalls {
   struct Judged {
     BuildId build;
     DefinitionId definition;
+    std::uint32_t buffer_serial;
     std::uint32_t stretch;
     std::uint32_t start;
 
@@ -62,7 +63,6 @@ class GraphCalls {
                               const Definition& definition);
   void refuse_as_inlined(Recorder& caller, const Boundary& boundary, const Call& call,
                          Error otherwise);
-  Status add_to_build(const DefinitionPtr& definition);
 
   Builder& builder_;
   HostBuild& build_;

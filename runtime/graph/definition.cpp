@@ -81,4 +81,17 @@ std::size_t Definition::memory_bytes() const {
   return sizeof(Definition) + 2 * view.bytes().size() + boundary_events.size() * sizeof(ArgRecord);
 }
 
+Status visit_new_definitions(const std::shared_ptr<const Definition>& definition,
+                             DefinitionSet& known,
+                             const std::function<Status(const Definition&)>& visit) {
+  const auto [entry, is_new] = known.try_emplace(definition->id(), definition);
+  if (!is_new) {
+    if (entry->second == definition || entry->second->words == definition->words) return {};
+    return fail(ErrorCode::kInvalidProgram, "two different graphs hash alike; rename one");
+  }
+  for (const auto& callee : definition->callees)
+    LOCKSTEP_TRY(visit_new_definitions(callee, known, visit));
+  return visit(*definition);
+}
+
 }  // namespace lockstep

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -46,5 +48,12 @@ struct Definition {
   // 1 if it calls no graph.
   std::uint32_t depth = 1;
 };
+
+using DefinitionSet = std::map<DefinitionId, std::shared_ptr<const Definition>>;
+
+// Adds the Definition and all that it calls to `known`, and visits each that is new, callees first.
+[[nodiscard]] Status visit_new_definitions(const std::shared_ptr<const Definition>& definition,
+                                           DefinitionSet& known,
+                                           const std::function<Status(const Definition&)>& visit);
 
 }  // namespace lockstep

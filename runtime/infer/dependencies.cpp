@@ -199,17 +199,18 @@ std::uint32_t Dependencies::append(const TaskRecord& task, std::span<const ArgRe
   return size32(image_.tasks) - 1;
 }
 
-bool Dependencies::would_wait(const ArgRecord& access) {
+std::span<const std::uint32_t> Dependencies::producers_for(const ArgRecord& access) {
+  start_round();
   const std::optional<Use> use = use_of(access, false);
-  if (!use) return false;
+  if (!use) return {};
   if (use->is_new) introduce(use->view);
-  const History& own = history(use->view);
-  if (own.writer != Stamp::kNone || own.other_writers != List::kEmpty) return true;
-  if (!writes(use->access)) return false;
-  index_.find_overlapping(use->view, ViewIndex::Among::kAll, overlapping_);
-  overlapping_.push_back(use->view);
-  return std::ranges::any_of(overlapping_,
-                             [&](ViewId view) { return history(view).readers != List::kEmpty; });
+  order_read(use->view);
+  if (writes(use->access)) {
+    index_.find_overlapping(use->view, ViewIndex::Among::kAll, overlapping_);
+    overlapping_.push_back(use->view);
+    for (const ViewId view : overlapping_) wait_for_list(history(view).readers, Stamp::kNone);
+  }
+  return producers_;
 }
 
 }  // namespace lockstep

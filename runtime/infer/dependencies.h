@@ -34,8 +34,9 @@ class Dependencies {
   // Entries of its lists, which 32 bits index.
   [[nodiscard]] std::size_t links() const { return links_.size(); }
 
-  // Whether a task now making this access would have to wait. It may append joins.
-  [[nodiscard]] bool would_wait(const ArgRecord& access);
+  // What a task now making this access would wait for, valid until the next call. It records no
+  // access, but may append joins.
+  [[nodiscard]] std::span<const std::uint32_t> producers_for(const ArgRecord& access);
 
  private:
   // Longer lists are replaced by one join, which keeps many-to-many patterns linear.

@@ -26,6 +26,29 @@ void WrittenElements::clear() {
   words_.clear();
 }
 
+void WrittenElements::keep_only(std::span<const std::uint32_t> new_indices) {
+  std::size_t kept = 0;
+  by_word_.clear();
+  for (std::size_t old = 0; old < new_indices.size(); ++old) {
+    if (new_indices[old] == kNoIndex) continue;
+    Buffer& buffer = buffers_[kept++] = buffers_[old];
+    buffer.known_layout = kNoIndex;
+    if (buffer.unwritten == 0) buffer.first_word.reset();
+    if (buffer.first_word) by_word_.push_back(&buffer);
+  }
+  buffers_.resize(kept);
+  // In place, so that the bits of a large and lasting buffer soon stop moving.
+  std::ranges::sort(by_word_, {}, &Buffer::first_word);
+  std::size_t end = 0;
+  for (Buffer* buffer : by_word_) {
+    const std::size_t first = std::exchange(buffer->first_word, end).value_or(end);
+    const std::size_t count = align_up(buffer->elements, kWordBits) / kWordBits;
+    std::shift_left(words_.data() + end, words_.data() + first + count, static_cast<std::ptrdiff_t>(first - end));
+    end += count;
+  }
+  words_.resize(end);
+}
+
 void WrittenElements::write_part(const ArgRecord& view) {
   Buffer& buffer = buffers_[view.buffer];
   const ViewGeometry& geometry = layouts_[view.layout()];

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/infer/view_table.h"
@@ -25,6 +26,9 @@ class WrittenElements {
   void add_buffer(std::uint32_t elements, bool written) {
     buffers_.push_back({.elements = elements, .unwritten = written ? 0 : elements});
   }
+
+  // Moves each buffer to its new index, or drops it for kNoIndex. The layouts may have changed.
+  void keep_only(std::span<const std::uint32_t> new_indices);
 
   [[nodiscard]] bool is_complete(std::uint32_t buffer) const {
     return buffers_[buffer].unwritten == 0;
@@ -70,6 +74,7 @@ class WrittenElements {
   const ViewTable& layouts_;
   std::vector<Buffer> buffers_;
   std::vector<std::uint64_t> words_;
+ std::vector<Buffer*> by_word_;
 };
 
 }  // namespace lockstep

@@ -8,10 +8,14 @@ namespace lockstep {
 
 std::string in_quotes(std::string_view text) { return fmt::format("{:?}", text); }
 
+std::string describe_buffer(std::string_view name, std::uint32_t buffer, std::uint32_t arguments) {
+  if (!name.empty()) return in_quotes(name);
+  return buffer < arguments ? fmt::format("run argument {}", buffer)
+                            : fmt::format("temporary {}", buffer - arguments);
+}
+
 std::string Image::buffer_name(std::uint32_t buffer) const {
-  if (buffers[buffer].name.length > 0) return in_quotes(text_of(buffers[buffer].name));
-  return buffer < argument_count ? fmt::format("run argument {}", buffer)
-                                 : fmt::format("temporary {}", buffer - argument_count);
+  return describe_buffer(text_of(buffers[buffer].name), buffer, argument_count);
 }
 
 std::uint32_t Image::submission_number(std::uint32_t task) const {

@@ -83,6 +83,9 @@ struct OwnedImage : Sections<OwnedSection> {
   TextRecord add_text(std::string_view piece);
 };
 
+// See Image::buffer_name().
+[[nodiscard]] std::string describe_buffer(std::string_view name, std::uint32_t buffer, std::uint32_t arguments);
+
 // Puts users' text in quotes, with control characters and invalid UTF-8 escaped.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 

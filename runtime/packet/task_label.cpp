@@ -40,16 +40,18 @@ std::string describe_work(TaskKind kind, std::span<const std::string_view> names
   return joined.empty() ? "" : "kernel" + joined;
 }
 
+std::string describe_site(const std::source_location& site) {
+  if (site.line() == 0) return "";
+  const std::string_view path = site.file_name();
+  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), site.line());
+}
+
 std::string describe_task(Level level, std::uint32_t number, std::string_view what,
                           const TaskLabel& label) {
   std::string text = fmt::format("{} {}", level == Level::kTask ? "task" : "node", number);
   if (!label.name.empty()) text += " " + in_quotes(label.name);
   std::string details(what);
-  if (label.site.line() != 0) {
-    const std::string_view path = label.site.file_name();
-    details += fmt::format("{}{}:{}", details.empty() ? "" : ", ", path.substr(path.rfind('/') + 1),
-                           label.site.line());
-  }
+  if (label.site.line() != 0) details += (details.empty() ? "" : ", ") + describe_site(label.site);
   return details.empty() ? text : fmt::format("{} ({})", text, details);
 }
 

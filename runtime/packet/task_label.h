@@ -50,6 +50,9 @@ using LabelSource = std::function<const TaskLabels*(const DefinitionHeader*)>;
 // A top-level "task", or a "node" of a graph.
 enum class Level : std::uint8_t { kTask, kNode };
 
+// `attention.cpp:31`, or nothing for line 0.
+[[nodiscard]] std::string describe_site(const std::source_location& site);
+
 // `task 3 "softmax" (kernel "exp", attention.cpp:31)`, where `kernel "exp"` is `what`.
 [[nodiscard]] std::string describe_task(Level level, std::uint32_t number, std::string_view what,
                                         const TaskLabel& label);

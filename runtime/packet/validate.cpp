@@ -19,9 +19,6 @@ bool add_callee(Census& census, const Census& callee) {
   census.frames += callee.frames;
   census.buffers += callee.buffers;
   census.boundary_scalars += callee.boundary_scalars;
-  for (std::uint32_t queue = 0; queue < kReadyQueues; ++queue) {
-    census.tasks_by_queue[queue] += callee.tasks_by_queue[queue];
-  }
   census.clusters = std::max(census.clusters, callee.clusters);
   return std::max({census.tasks, census.frames, census.buffers, census.boundary_scalars}) <=
          kMaxSectionRecords;
@@ -62,8 +59,8 @@ class Linker {
     return {};
   }
 
- private:
-  Status add_definition(const DefinitionView& definition) {
+ 
+ Status add_definition(const DefinitionView& definition) {
     const auto refuse = [](const char* rule) { return fail(ErrorCode::kInvalidPacket, rule); };
     const DefinitionHeader& header = *definition.header;
     if (header.argument_count > kMaxCallTensors || header.scalar_count > kMaxCallScalars) {
@@ -82,7 +79,8 @@ class Linker {
     return {};
   }
 
-  Status link_kernels(const Image& image) {
+  private:
+Status link_kernels(const Image& image) {
     return check_each("kernel", image.kernels, [&](TextRecord name, std::uint32_t index) -> Broken {
       if (index >= kNoKernel) return "too many kernels";
       if (!rules::is_name(image, name)) return "its name is too long or outside the text";
@@ -119,6 +117,13 @@ class Linker {
 };
 
 }  // namespace
+
+Status link_definitions(std::span<const DefinitionView> definitions, const KernelTable& kernels,
+                        Linkage& linkage) {
+  Linker linker(kernels, linkage);
+  for (const DefinitionView& definition : definitions) LOCKSTEP_TRY(linker.add_definition(definition));
+  return {};
+}
 
 Result<CheckedPacket> CheckedPacket::check(const Packet& packet, const KernelTable& kernels) {
   Result<PacketView> view = open_packet(packet.bytes());

@@ -37,4 +37,9 @@ class CheckedPacket {
   Linkage linkage_;
 };
 
+// The same checks for Definitions that are in no packet, callees first. The last is the root of the
+// linkage, which must be empty and then borrows them.
+[[nodiscard]] Status link_definitions(std::span<const DefinitionView> definitions,
+                                      const KernelTable& kernels, Linkage& linkage);
+
 }  // namespace lockstep

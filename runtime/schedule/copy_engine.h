@@ -2,40 +2,22 @@
 
 #include <utility>
 
-#include "runtime/schedule/shared.h"
+#include "runtime/schedule/handoff_list.h"
 
 namespace lockstep {
+
+struct TaskState;
 
 // A copy that a kernel has asked for. Its address is the event that the task waits on.
 struct Transfer {
   ElementCopy copy;
-  std::uint32_t task = 0;
+  TaskState* task = nullptr;
   Transfer* next = nullptr;
+  // Set by the resolver, as its last touch. The core that asked may then use this again.
+  Shared<std::uint32_t> is_over{};
 };
 
-// Hands transfers from one actor to one other.
-class TransferList {
- public:
-  void clear() { first_.initialize(nullptr); }
-
-  template <Environment Env>
-  void push(Env& env, Transfer& transfer) {
-    do {
-      transfer.next = env.load(first_);
-    } while (!env.replace(first_, transfer.next, &transfer));
-  }
-
-  template <Environment Env, class Receive>
-  void drain(Env& env, const Receive& receive) {
-    if (env.load(first_) == nullptr) return;
-    for (Transfer* transfer = env.exchange(first_, nullptr); transfer != nullptr;) {
-      receive(*std::exchange(transfer, transfer->next));
-    }
-  }
-
- private:
-  Shared<Transfer*> first_{};
-};
+using TransferList = HandoffList<Transfer, &Transfer::next>;
 
 // The actor for the DMA engine. It hears of a copy only after the kernel that asked has returned,
 // and makes one per step, out of order, so a consumer that is released early reads old bytes.

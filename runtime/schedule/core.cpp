@@ -35,24 +35,23 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
 
 [[gnu::always_inline]] inline void Core::call_kernel() noexcept {
   const Payload& payload = registers.payload_for(token_);
-  const TaskState& task = run_->tasks[payload.task];
-  const Frame& frame = run_->frames[task.frame];
+  const TaskState& task = *payload.task;
+  const Frame& frame = *task.frame;
   const KernelSpec& kernel = *frame.kernels[task.record->kernels[payload.lane]];
-  KernelCall call =
-      KernelCall::of(frame.code->image, *task.record, static_cast<Lane>(payload.lane));
-  std::array<ScalarRecord, kMaxTaskScalars> scalars;
+  KernelCall call = KernelCall::of(frame.args, frame.scalars, frame.layouts, *task.record, static_cast<Lane>(payload.lane));
+std::array<ScalarRecord, kMaxTaskScalars> scalars;
   try {
-    if (task.frame != 0 && call.has_boundary_scalars()) {
-      call = call.resolve(frame.boundary_scalars, scalars);
+    if (frame.call != nullptr && call.has_boundary_scalars()) {
+      call = call.resolve(frame.place.boundary_scalars, scalars);
       // The validator could not know these values.
       if (const char* misfit = kernel.misfit(call))
         throw KernelError(ErrorCode::kInvalidProgram, misfit);
     }
-    const KernelContext context(call, frame.buffers, payload.block, id_, *this);
+    const KernelContext context(call, frame.place.buffers, payload.block, id_, *this);
     if (run_->kernel_wrapper == nullptr) [[likely]]
       kernel.function(context);
     else
-      (*run_->kernel_wrapper)(payload.task, kernel, context);
+      (*run_->kernel_wrapper)(task.number, kernel, context);
   } catch (...) {
     error_ =
         or_out_of_memory([]() -> Status { return std::unexpected(error_from_kernel()); }).error();
@@ -61,12 +60,10 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
 
 void Core::run_kernel() {
   if (!on_fiber_) [[likely]] {
-    if (cancelled_) return;
-    const Payload& payload = registers.payload_for(token_);
-    const TaskState& task = run_->tasks[payload.task];
-    const KernelSpec& kernel =
-        *run_->frames[task.frame].kernels[task.record->kernels[payload.lane]];
-    if (!kernel.waits_for_peers) [[likely]] {
+    if (std::exchange(skips_kernel_, false) || cancelled_) return; const Payload& payload = registers.payload_for(token_);
+    const TaskState& task = *payload.task;
+ const KernelSpec& kernel = *task.frame->kernels[task.record->kernels[payload.lane]];
+if (!kernel.waits_for_peers) [[likely]] {
       call_kernel();
       return;
     }
@@ -97,7 +94,7 @@ void Core::wait_at(Barrier barrier) {
 }
 
 void Core::add_condition(const Completion& condition) {
-  std::uint32_t& count = registers.payload_for(token_).conditions;
+  std::uint16_t& count = registers.payload_for(token_).conditions;
   if (count == kMaxConditionsPerBlock) {
     throw KernelError(ErrorCode::kInvalidProgram,
                       fmt::format("it sets over {} completion conditions; divide them among blocks",
@@ -105,7 +102,7 @@ void Core::add_condition(const Completion& condition) {
   }
   const CompletionCodec& codec = run_->arch.completions;
   std::vector<std::byte>& entries = conditions_[parity(token_)];
-  entries.resize(std::size_t{count + 1} * codec.entry_bytes);
+  entries.resize((std::size_t{count} + 1) * codec.entry_bytes);
   codec.encode(condition, &entries[std::size_t{count} * codec.entry_bytes]);
   ++count;
 }
@@ -115,9 +112,17 @@ void Core::defer_until_counter(std::uint32_t* counter, std::uint32_t expected) {
 }
 
 void Core::defer_until_copied(const ElementCopy& copy) {
-  if (std::exchange(transfers_run_, run_->number) != run_->number) transfers_used_ = 0;
-  if (transfers_used_ == transfers_.size()) transfers_.push_back(std::make_unique<Transfer>());
-  Transfer& transfer = *transfers_[transfers_used_++];
+  // A failed run may have left any of them anywhere.
+  if (std::exchange(transfers_run_, run_->number) != run_->number) {
+    for (const auto& transfer : transfers_) transfer->is_over.initialize(1);
+  }
+  // They are tried in turn, so a long stream needs about as many as are ever in flight.
+  if (next_transfer_ == transfers_.size()) next_transfer_ = 0;
+  if (transfers_.empty() || AtomicAccess::load(transfers_[next_transfer_]->is_over) == 0) {
+    transfers_.push_back(std::make_unique<Transfer>());
+    std::swap(transfers_.back(), transfers_[next_transfer_]);
+  }
+  Transfer& transfer = *transfers_[next_transfer_++];
   transfer = {copy};
   add_condition({std::bit_cast<std::uintptr_t>(&transfer), 0, CompletionType::kCopyEvent});
 }
@@ -135,7 +140,7 @@ void Core::record_event(std::uint64_t now_ns) {
   const Payload& payload = registers.payload_for(token_);
   Status recorded = or_out_of_memory([&] {
     run_->traces[static_cast<std::size_t>(id_)].push_back(
-        {payload.task, payload.block, static_cast<Lane>(payload.lane), id_, start_ns_, now_ns});
+        {payload.task->number, payload.block, static_cast<Lane>(payload.lane), id_, start_ns_, now_ns});
     return Status();
   });
   if (!recorded && !error_) error_ = std::move(recorded).error();

@@ -42,6 +42,12 @@ class Core final : private CoreServices {
     return true;
   }
 
+  // For fault injection: the accepted kernel ends without having run, with this error or none.
+  void skip_kernel(std::optional<Error> error) {
+    skips_kernel_ = true;
+    error_ = std::move(error);
+  }
+
   // Whether it has a kernel to start, or one that may go on from a barrier.
   template <Environment Env>
   bool can_execute(Env& env) {
@@ -95,14 +101,14 @@ class Core final : private CoreServices {
   Barrier waiting_at_ = Barrier::kNone;
   bool cancelled_ = false;
   bool on_fiber_ = false;
+ bool skips_kernel_ = false;
   std::optional<Error> error_;
   // Made when a kernel first needs it.
   std::unique_ptr<Fiber> fiber_;
   std::array<std::vector<std::byte>, 2> conditions_;
-  // Each stays where it is until the run ends, and is used again by later runs.
   std::vector<std::unique_ptr<Transfer>> transfers_;
-  std::size_t transfers_used_ = 0;
-  std::uint64_t transfers_run_ = 0;
+ std::size_t next_transfer_ = 0;
+std::uint64_t transfers_run_ = 0;
 };
 
 }  // namespace lockstep

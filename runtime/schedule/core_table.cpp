@@ -15,7 +15,7 @@ void CoreTable::assign(std::uint32_t index, std::uint32_t schedulers, std::span<
 
 bool CoreTable::all_lanes_have_met(std::uint32_t bit) const {
   const Payload& own = seats_[bit].payload();
-  const std::uint32_t lanes = run_->tasks[own.task].record->lane_mask();
+  const std::uint32_t lanes = own.task->record->lane_mask();
   for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
     if ((lanes >> lane & 1) == 0) continue;
     const std::uint32_t peer_bit = bit - bit % kLanes + lane;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "runtime/schedule/core.h"
+#include <bit>
 
 namespace lockstep {
 
@@ -23,13 +24,13 @@ class CoreTable {
   // Busy, and not waiting at a barrier.
   [[nodiscard]] bool any_running() const { return busy_ != parked_; }
 
-  // Reads each busy core's status, and calls finished(task) for each task that thereby completes.
-  // Returns whether any kernel ended.
-  template <Environment Env, class Finished>
-  bool poll(Env& env, const Finished& finished) {
-    bool any_ended = false;
+  // Reads each busy core's status, and hands the resolver each task that thereby completes. Returns
+  // whether any kernel ended.
+  template <Environment Env>
+  bool poll(Env& env) {
+bool any_ended = false;
     (busy_ - parked_).for_each([&](std::uint32_t bit) {
-      any_ended |= poll_core(env, bit, finished);
+      any_ended |= poll_core(env, bit);
     });
     if (!parked_.empty()) [[unlikely]]
       release_barriers(env);
@@ -37,9 +38,20 @@ class CoreTable {
   }
 
   // A dispatch has two steps, so that a sync_start group can hold cores before any starts.
-  void fill_payload(std::uint32_t bit, const Payload& payload) {
-    Seat& seat = seats_[bit];
-    seat.core->registers.payload_for(next_token(seat.running)) = payload;
+  // This is the first, for a place that CoreSet::places_for() gave. Returns the cores that it takes.
+  CoreSet fill_block(std::uint32_t place, const ReadyEntry& entry, std::uint32_t block) {
+    const auto fill = [&](std::uint32_t bit, std::uint32_t lanes) {
+      const Seat& seat = seats_[bit];
+      seat.core->registers.payload_for(next_token(seat.running)) = {
+          entry.task, block, static_cast<std::uint16_t>(std::countr_zero(lanes)), 0};
+    };
+    if (std::has_single_bit(entry.lane_mask)) {
+      fill(place, entry.lane_mask);
+      return CoreSet::of(place);
+    }
+    for (std::uint32_t lanes = entry.lane_mask; lanes != 0; lanes &= lanes - 1)
+      fill(place + std::countr_zero(lanes), lanes);
+    return CoreSet::of(place).with_lanes(entry.lane_mask);
   }
   // Sends each of these cores the token for its filled payload.
   template <Environment Env>
@@ -53,6 +65,7 @@ class CoreTable {
     (cores - idle()).for_each([&](std::uint32_t bit) {
       Seat& seat = seats_[bit];
       seat.has_pending = true;
+ run_->reach(Probe::kPendingSlotUsed);
       env.store(seat.core->registers.command, next_token(seat.running));
     });
     busy_ |= cores;
@@ -71,12 +84,15 @@ class CoreTable {
     [[nodiscard]] const Payload& payload() const { return core->registers.payload_for(running); }
   };
 
-  template <Environment Env, class Finished>
-  bool poll_core(Env& env, std::uint32_t bit, const Finished& finished) {
+  template <Environment Env>
+  bool poll_core(Env& env, std::uint32_t bit) {
     Seat& seat = seats_[bit];
     const CoreStatus status = env.load(seat.core->registers.status);
     const bool overtaken = seat.has_pending && token_of(status) == next_token(seat.running);
-    if (overtaken && !retire_running(env, seat, finished)) return false;
+    if (overtaken) {
+ run_->reach(Probe::kPendingOvertook);
+ if (!retire_running(env, seat)) return false;
+}
     if (token_of(status) != seat.running) return false;
     if (!is_fin(status)) {
       if (!seat.has_pending) can_queue_ |= CoreSet::of(bit);
@@ -90,7 +106,7 @@ class CoreTable {
     const bool promoted = seat.has_pending;
     const CoreSet core = CoreSet::of(bit);
     can_queue_ -= core;
-    if (!retire_running(env, seat, finished)) return overtaken;
+    if (!retire_running(env, seat)) return overtaken;
     if (promoted)
       env.wake_core(seat.core->id());
     else
@@ -100,12 +116,12 @@ class CoreTable {
 
   // The pending dispatch, if any, becomes the running one. Does nothing, and returns false, while
   // the mailbox has no room for the kernel's conditions; the resolver wakes us when it has.
-  template <Environment Env, class Finished>
-  [[gnu::always_inline]] bool retire_running(Env& env, Seat& seat, const Finished& finished) {
+  template <Environment Env>
+  [[gnu::always_inline]] bool retire_running(Env& env, Seat& seat) {
     const Payload& payload = seat.payload();
     if (payload.conditions != 0 && !forward_conditions(env, seat)) [[unlikely]]
       return false;
-    if (run_->signal(env, payload.task)) finished(payload.task);
+    if (signal(env, *payload.task)) run_->header->finished.push(env, *payload.task);
     if (seat.has_pending) seat.running = next_token(seat.running);
     seat.has_pending = false;
     return true;
@@ -115,11 +131,14 @@ class CoreTable {
   [[gnu::noinline]] bool forward_conditions(Env& env, const Seat& seat) {
     const Payload& payload = seat.payload();
     const std::optional<std::uint64_t> ticket = run_->mailbox.reserve(env, payload.conditions);
-    if (!ticket) return false;
-    env.add(run_->tasks[payload.task].signals_left, payload.conditions);
+    if (!ticket) {
+ run_->reach(Probe::kMailboxFull);
+ return false;
+}
+    env.add(payload.task->signals_left, payload.conditions);
     const std::size_t bytes = run_->arch.completions.entry_bytes;
     for (std::uint32_t index = 0; index < payload.conditions; ++index) {
-      run_->mailbox.post(env, *ticket + index, payload.task,
+      run_->mailbox.post(env, *ticket + index, std::bit_cast<std::uint64_t>(payload.task),
                          seat.core->conditions_of(seat.running).subspan(index * bytes, bytes));
     }
     return true;
@@ -130,7 +149,7 @@ class CoreTable {
     Seat& seat = seats_[bit];
     parked_ |= CoreSet::of(bit);
     if (seat.parked_at != Barrier::kTask) return;
-    TaskState& task = run_->tasks[seat.payload().task];
+    TaskState& task = *seat.payload().task;
     const std::uint32_t parties = task.record->blocks * lane_count(task.record->lane_mask());
     const std::uint32_t arrivals = env.add(task.arrivals, 1);
     seat.release_at = (arrivals + parties - 1) / parties * parties;
@@ -145,9 +164,10 @@ class CoreTable {
       const std::uint32_t bit = left.take_lowest();
       const Seat& seat = seats_[bit];
       const bool met = seat.parked_at == Barrier::kTask
-                           ? env.load(run_->tasks[seat.payload().task].arrivals) >= seat.release_at
+                           ? env.load(seat.payload().task->arrivals) >= seat.release_at
                            : all_lanes_have_met(bit);
-      if (met || failed) released |= CoreSet::of(bit);
+      if (failed && !met) run_->reach(Probe::kBarrierReleasedByFailure);
+ if (met || failed) released |= CoreSet::of(bit);
     }
     parked_ -= released;
     while (!released.empty()) {

@@ -13,7 +13,7 @@ class DeferredCompletions {
   struct CounterWait {
     std::uint32_t* counter;
     std::uint32_t expected;
-    std::uint32_t task;
+    TaskState* task;
   };
 
   void begin(RunState& run) {
@@ -30,15 +30,13 @@ class DeferredCompletions {
           Status received = run_->has_failed(env)
                                 ? Status()
                                 : or_out_of_memory([&] { return receive(env, message); });
-          if (!received) run_->fail(env, {message.task, std::nullopt, std::move(received).error()});
+          if (!received) run_->fail(env, {task_of(message), std::nullopt, std::move(received).error()});
         })) {
       // A scheduler may be waiting for room.
       env.wake_schedulers();
     }
     if (copies_ != 0) {
-      run_->copy_engine.finished.drain(env, [&](const Transfer& transfer) {
-        --copies_;
-        met(transfer.task);
+      run_->copy_engine.finished.drain(env, [&](Transfer& transfer) { --copies_; met(*transfer.task); env.store(transfer.is_over, 1);
       });
     }
     for (std::size_t index = 0; index < counter_waits_.size();) {
@@ -49,13 +47,18 @@ class DeferredCompletions {
       }
       counter_waits_[index] = counter_waits_.back();
       counter_waits_.pop_back();
-      met(wait.task);
+      met(*wait.task);
     }
   }
 
   [[nodiscard]] std::span<const CounterWait> counter_waits() const { return counter_waits_; }
 
  private:
+  static TaskState* task_of(const Mailbox::Message& message) {
+    return std::bit_cast<TaskState*>(message.task);
+  }
+
+
   template <Environment Env>
   [[gnu::noinline]] Status receive(Env& env, const Mailbox::Message& message) {
     const CompletionCodec& codec = run_->arch.completions;
@@ -67,10 +70,10 @@ class DeferredCompletions {
     }
     if (condition.type == CompletionType::kCounter) {
       counter_waits_.push_back({std::bit_cast<std::uint32_t*>(condition.address),
-                                condition.expected_value, message.task});
+                                condition.expected_value, task_of(message)});
     } else {
       Transfer& transfer = *std::bit_cast<Transfer*>(condition.address);
-      transfer.task = message.task;
+      transfer.task = task_of(message);
       ++copies_;
       run_->copy_engine.requested.push(env, transfer);
       env.wake_copy_engine();

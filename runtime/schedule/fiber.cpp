@@ -9,9 +9,7 @@
 
 #include "runtime/base/sanitizers.h"
 
-#if LOCKSTEP_ASAN
-#include <sanitizer/asan_interface.h>
-#endif
+
 #if LOCKSTEP_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif

@@ -4,9 +4,9 @@
 
 namespace lockstep {
 
-// A scheduler's share of Graph Execution. It expands the calls in its prepare queue, a few nodes
-// per step and possibly long before they may start, and activates each call in its graph-ready
-// queue once that call is expanded. Until then the call's nodes are this scheduler's alone.
+// A scheduler's share of Graph Execution. It expands the calls that it is given, a few nodes per
+// step and possibly long before they may start, and activates each once it is both ready and
+// expanded. Until then the call's nodes are this scheduler's alone.
 class GraphExpander {
  public:
   void begin(RunState& run, std::uint32_t scheduler) {
@@ -15,36 +15,36 @@ class GraphExpander {
     scheduler_ = scheduler;
   }
 
-  // Calls activated(frame) for at most one call.
-  template <Environment Env, class Activated>
-  void step(Env& env, const Activated& activated) {
-    const std::uint32_t to_prepare = env.load(run_->header->prepare_tails[scheduler_]);
-    if (prepared_ < to_prepare && expand_some(run_->prepare[scheduler_][prepared_])) ++prepared_;
-    const std::uint32_t ready = env.load(run_->header->graph_ready_tails[scheduler_]);
-    if (activated_ < ready) {
-      const std::uint32_t index = run_->graph_ready[scheduler_][activated_];
-      const Frame& frame = run_->frames[index];
-      if (frame.nodes_left != kNoIndex) {
-        frame.fill_temporaries();
-        ++activated_;
-        activated(index);
-      }
+  // Activates at most one call, and returns whether it did.
+  template <Environment Env>
+  bool step(Env& env) {
+    SharedHeader& header = *run_->header;
+    // In this order, a call that is ready is also known to need expanding.
+    header.to_activate[scheduler_].drain(env, [this](Frame& frame) { ready_.push(frame); });
+    header.to_expand[scheduler_].drain(env, [this](Frame& frame) { unexpanded_.push(frame); });
+    if (unexpanded_.front() != nullptr && expand_some(*unexpanded_.front())) unexpanded_.pop();
+    const bool activates = ready_.front() != nullptr && ready_.front()->nodes_left != kNoIndex;
+    if (activates) {
+      ready_.front()->begin_temporaries();
+      header.activated.push(env, ready_.pop());
+    } else if (ready_.front() != nullptr) {
+      run_->reach(Probe::kCallReadyBeforeExpanded);
     }
-    if (prepared_ < to_prepare || activated_ < ready) env.wake_schedulers();
+    if (unexpanded_.front() != nullptr || ready_.front() != nullptr) env.wake_schedulers();
+    return activates;
   }
 
  private:
   static constexpr std::uint32_t kNodesPerStep = 32;
 
   // Returns whether the frame is now fully expanded, which sets its `nodes_left`.
-  bool expand_some(std::uint32_t index);
-  void bind_boundary(const Frame& frame);
+  bool expand_some(Frame& frame);
 
   RunState* run_ = nullptr;
   std::uint32_t scheduler_ = 0;
-  std::uint32_t prepared_ = 0;
-  std::uint32_t activated_ = 0;
-  // Of the call at the front of the prepare queue.
+  Backlog<Frame, &Frame::next_to_expand> unexpanded_;
+  Backlog<Frame, &Frame::next_to_start> ready_;
+  // Of the first unexpanded call.
   std::uint32_t nodes_expanded_ = 0;
 };
 

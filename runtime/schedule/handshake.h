@@ -36,13 +36,15 @@ constexpr Token token_of(CoreStatus status) {
 }
 constexpr bool is_fin(CoreStatus status) { return status == fin(token_of(status)); }
 
+struct TaskState;
+
 struct Payload {
-  std::uint32_t task;
+ TaskState* task;
   std::uint32_t block;
   // Which of the task's kernels to run.
-  std::uint32_t lane;
+  std::uint16_t lane;
   // Written by the core before FIN: how many completion conditions the kernel left.
-  std::uint32_t conditions;
+  std::uint16_t conditions;
 };
 
 struct alignas(kCacheLine) CoreRegisters {
@@ -61,8 +63,7 @@ struct alignas(kCacheLine) CoreRegisters {
   [[nodiscard]] Payload& payload_for(Token token) { return payloads[parity(token)]; }
 };
 
-static_assert(sizeof(Payload) == 16 && offsetof(Payload, block) == 4 &&
-              offsetof(Payload, lane) == 8 && offsetof(Payload, conditions) == 12);
+static_assert(sizeof(Payload) == 16 && offsetof(Payload, block) == 8 && offsetof(Payload, lane) == 12 && offsetof(Payload, conditions) == 14);
 static_assert(sizeof(CoreRegisters) == 64 && offsetof(CoreRegisters, status) == 4 &&
               offsetof(CoreRegisters, payloads) == 8 && offsetof(CoreRegisters, barrier) == 40);
 

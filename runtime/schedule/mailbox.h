@@ -22,8 +22,9 @@ class Mailbox {
   struct alignas(kCacheLine) Message {
     // The message's ticket plus one, once it is fully written.
     Shared<std::uint64_t> published;
-    std::uint32_t task;
-    std::uint32_t entry_bytes;
+    // The address of its state.
+ std::uint64_t task;
+ std::uint32_t entry_bytes;
     std::array<std::byte, kMaxCompletionEntryBytes> entry;
   };
 
@@ -38,7 +39,7 @@ class Mailbox {
   }
 
   template <Environment Env>
-  void post(Env& env, std::uint64_t ticket, std::uint32_t task, std::span<const std::byte> entry) {
+  void post(Env& env, std::uint64_t ticket, std::uint64_t task, std::span<const std::byte> entry) {
     Message& message = messages_[ticket % kMessages];
     message.task = task;
     message.entry_bytes = size32(entry);
@@ -65,7 +66,7 @@ class Mailbox {
 };
 
 static_assert(sizeof(Mailbox::Message) == 64 && offsetof(Mailbox::Message, task) == 8 &&
-              offsetof(Mailbox::Message, entry_bytes) == 12 &&
-              offsetof(Mailbox::Message, entry) == 16);
+              offsetof(Mailbox::Message, entry_bytes) == 16 &&
+              offsetof(Mailbox::Message, entry) == 20);
 
 }  // namespace lockstep

@@ -7,49 +7,42 @@
 namespace lockstep {
 namespace {
 
-// Names tasks and nodes of a quiet machine.
-class Namer {
- public:
-  Namer(const RunState& run, const LabelSource& labels) : run_(run), labels_(labels) {}
+std::string_view name_of(const LinkedImage& graph) {
+  return graph.image.text_of(graph.header->name);
+}
 
-  // `task 3 (graph "step"): node 1 (kernel "add")`.
-  [[nodiscard]] std::string path_of(std::uint32_t frame, std::uint32_t index) const {
-    std::string path = local_name(frame, index);
-    while (frame != 0) {
-      const std::uint32_t call = run_.frames[frame].call;
-      frame = run_.tasks[call].frame;
-      path = fmt::format("{}: {}", local_name(frame, call - run_.frames[frame].first_task), path);
-    }
-    return path;
+std::string local_name(const StreamedTask& task) {
+  std::array<std::string_view, kLanes> names;
+  for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
+    if (task.kernels[lane] != nullptr) names[lane] = task.kernels[lane]->name;
   }
+  if (task.callee != nullptr) names[0] = name_of(*task.callee->code);
+  return describe_task(Level::kTask, task.submission, describe_work(task.record->kind, names),
+                       task.label);
+}
 
-  [[nodiscard]] std::string local_name(std::uint32_t frame, std::uint32_t index) const {
-    const LinkedImage& code = *run_.frames[frame].code;
-    const TaskRecord& record = code.image.tasks[index];
-    std::string_view graph;
-    if (record.kind == TaskKind::kGraph) {
-      const LinkedImage& callee = run_.linkage->callee_of(code, record);
-      graph = callee.image.text_of(callee.header->name);
-    }
-    return describe_task(code.image, index, labels_ ? labels_(code.header) : nullptr,
-                         frame == 0 ? Level::kTask : Level::kNode, graph);
-  }
-
- private:
-  const RunState& run_;
-  const LabelSource& labels_;
-};
+std::string local_name(const TaskState& task, const LabelSource& labels) {
+  const Frame& frame = *task.frame;
+  if (frame.is_streamed()) return local_name(as_streamed(task));
+  const LinkedImage& code = *frame.code;
+  const bool is_call = task.record->kind == TaskKind::kGraph;
+  return describe_task(code.image, static_cast<std::uint32_t>(&task - frame.place.tasks),
+                       labels ? labels(code.header) : nullptr,
+                       frame.call == nullptr ? Level::kTask : Level::kNode,
+                       is_call ? name_of(frame.linkage->callee_of(code, *task.record)) : "");
+}
 
 class StallReport {
  public:
-  StallReport(Machine& machine, const Namer& namer)
-      : machine_(machine), run_(machine.run()), namer_(namer) {
-    for (frames_.push_back(0); !frames_.empty();) {
-      const std::uint32_t frame = frames_.back();
+  StallReport(Machine& machine, std::span<const TaskState* const> top_level,
+              const LabelSource& labels)
+      : machine_(machine), labels_(labels) {
+    for (const TaskState* task : top_level) examine(*task);
+    while (!frames_.empty()) {
+      const Frame& frame = *frames_.back();
       frames_.pop_back();
-      for (std::uint32_t index = 0; index < run_.frames[frame].code->image.tasks.size(); ++index) {
-        examine(frame, index);
-      }
+      for (const TaskState& node : std::span(frame.place.tasks, frame.code->image.tasks.size()))
+        examine(node);
     }
   }
 
@@ -65,54 +58,42 @@ class StallReport {
  private:
   static constexpr std::size_t kMostListed = 32;
 
-  [[nodiscard]] bool is_retired(std::uint32_t frame, std::uint32_t index) const {
-    if (frame == 0 && index >= machine_.resolver().tasks_met()) return false;
-    return run_.tasks[run_.frames[frame].first_task + index].first_waiter == TaskState::kRetired;
+  // The task that this one waits on, looking through joins.
+  [[nodiscard]] const TaskState* awaited_by(const TaskState& task) const {
+    for (std::uint32_t edge = 0; edge < task.record->edge_count; ++edge) {
+      const TaskState* producer = machine_.resolver().unfinished_producer(task, edge);
+      if (producer == nullptr) continue;
+      const TaskState* behind =
+          producer->record->kind == TaskKind::kJoin ? awaited_by(*producer) : nullptr;
+      return behind != nullptr ? behind : producer;
+    }
+    return nullptr;
   }
 
-  // The record that a task waits on, looking through joins.
-  [[nodiscard]] std::optional<std::uint32_t> awaited_by(std::uint32_t frame,
-                                                        std::uint32_t index) const {
-    const Image& image = run_.frames[frame].code->image;
-    std::optional<std::uint32_t> awaited;
-    do {
-      const auto producers = image.producers_of(image.tasks[awaited.value_or(index)]);
-      const auto found =
-          std::ranges::find_if(producers, [&](auto task) { return !is_retired(frame, task); });
-      if (found == producers.end()) break;
-      awaited = *found;
-    } while (image.tasks[*awaited].kind == TaskKind::kJoin);
-    return awaited;
-  }
-
-  void examine(std::uint32_t frame, std::uint32_t index) {
-    const TaskKind kind = run_.frames[frame].code->image.tasks[index].kind;
-    if (kind == TaskKind::kJoin || is_retired(frame, index)) return;
-    const std::optional<std::uint32_t> awaited = awaited_by(frame, index);
-    const std::uint32_t task = run_.frames[frame].first_task + index;
-    if (!awaited && kind == TaskKind::kGraph &&
-        (frame != 0 || index < machine_.resolver().tasks_met())) {
-      // Its nodes speak for it, if they were expanded.
-      const std::uint32_t callee = run_.frame_of_call(task);
-      if (run_.frames[callee].nodes_left != kNoIndex) {
-        frames_.push_back(callee);
-        return;
-      }
+  void examine(const TaskState& task) {
+    const TaskKind kind = task.record->kind;
+    if (kind == TaskKind::kJoin || task.is_retired()) return;
+    const TaskState* awaited = awaited_by(task);
+    // A call's nodes speak for it, if they were expanded.
+    if (awaited == nullptr && kind == TaskKind::kGraph &&
+        callee_frame(task).nodes_left != kNoIndex) {
+      frames_.push_back(&callee_frame(task));
+      return;
     }
     ++stuck_;
-    std::vector<std::string>& lines = awaited ? followers_ : causes_;
+    std::vector<std::string>& lines = awaited != nullptr ? followers_ : causes_;
     if (lines.size() == kMostListed) return;
     lines.push_back(fmt::format(
-        "\n  {} {}", namer_.path_of(frame, index),
-        awaited ? "waits for " + namer_.local_name(frame, *awaited) : hold_up_of(task)));
+        "\n  {} {}", path_of(task, labels_),
+        awaited != nullptr ? "waits for " + local_name(*awaited, labels_) : hold_up_of(task)));
   }
 
-  [[nodiscard]] std::string hold_up_of(std::uint32_t task) const {
+  [[nodiscard]] std::string hold_up_of(const TaskState& task) const {
     std::vector<std::uint32_t> cores;
     for (Core& core : machine_.cores()) {
       const Token token = token_of(core.registers.status.at_rest());
       if (core.registers.barrier.at_rest() != Barrier::kNone &&
-          core.registers.payload_for(token).task == task) {
+          core.registers.payload_for(token).task == &task) {
         cores.push_back(static_cast<std::uint32_t>(core.id()));
       }
     }
@@ -122,7 +103,7 @@ class StallReport {
           cores.size() == 1 ? "" : "s", fmt::join(cores, ", "));
     }
     for (const auto& wait : machine_.resolver().deferred().counter_waits()) {
-      if (wait.task != task) continue;
+      if (wait.task != &task) continue;
       return fmt::format(
           "waits for a counter to reach {}, and it stays at {}; whatever raises it must not wait "
           "for this task",
@@ -132,9 +113,8 @@ class StallReport {
   }
 
   Machine& machine_;
-  const RunState& run_;
-  const Namer& namer_;
-  std::vector<std::uint32_t> frames_;
+  const LabelSource& labels_;
+  std::vector<const Frame*> frames_;
   std::vector<std::string> causes_;
   std::vector<std::string> followers_;
   std::size_t stuck_ = 0;
@@ -142,19 +122,32 @@ class StallReport {
 
 }  // namespace
 
+std::string path_of(const TaskState& task, const LabelSource& labels) {
+  const TaskState* call = task.frame->call;
+  return (call != nullptr ? path_of(*call, labels) + ": " : "") + local_name(task, labels);
+}
+
+Status check_no_failure(const RunState& run, const LabelSource& labels) {
+  if (!run.failure) return {};
+  const auto& [task, block, error] = *run.failure;
+  return fail(error.code,
+              fmt::format("{}{}: {}", path_of(*task, labels),
+                          block ? fmt::format(", block {}", *block) : "", error.message));
+}
+
+std::string describe_stall(Machine& machine, std::span<const TaskState* const> top_level,
+                           const LabelSource& labels) {
+  return StallReport(machine, top_level, labels).text();
+}
+
 Result<std::uint32_t> judge_run(Machine& machine, const LabelSource& labels) {
   const RunState& run = machine.run();
-  const Namer namer(run, labels);
-  if (run.failure) {
-    const auto& [task, block, error] = *run.failure;
-    const std::uint32_t frame = run.tasks[task].frame;
-    return fail(error.code,
-                fmt::format("{}{}: {}", namer.path_of(frame, task - run.frames[frame].first_task),
-                            block ? fmt::format(", block {}", *block) : "", error.message));
-  }
-  if (run.header->done.at_rest() == 0)
-    return fail(ErrorCode::kDeadlock, StallReport(machine, namer).text());
-  return run.header->completed.at_rest();
+  LOCKSTEP_TRY(check_no_failure(run, labels));
+  if (run.header->done.at_rest() != 0) return run.header->completed.at_rest();
+  std::vector<const TaskState*> met;
+  for (const TaskState& task : std::span(run.root->place.tasks, machine.resolver().tasks_met()))
+    met.push_back(&task);
+  return fail(ErrorCode::kDeadlock, describe_stall(machine, met, labels));
 }
 
 }  // namespace lockstep

@@ -1,3 +1,4 @@
+// What became of a run, once its actors are quiet.
 #pragma once
 
 #include "runtime/packet/task_label.h"
@@ -5,8 +6,18 @@
 
 namespace lockstep {
 
-// Once the actors are quiet: the host-visible completion count; or the first error; or, if tasks
-// are left, kDeadlock with each stuck task, what it waits for, and its core or graph call.
+// `task 3 (graph "step"): node 1 (kernel "add")`.
+[[nodiscard]] std::string path_of(const TaskState& task, const LabelSource& labels);
+
+// The first error of a kernel or the mailbox, with its task.
+[[nodiscard]] Status check_no_failure(const RunState& run, const LabelSource& labels);
+
+// Lists those of `top_level` that have not retired, with what each waits for and its core or call.
+[[nodiscard]] std::string describe_stall(Machine& machine,
+                                         std::span<const TaskState* const> top_level,
+                                         const LabelSource& labels);
+
+// For a packet: the host-visible completion count; or the first error; or kDeadlock.
 [[nodiscard]] Result<std::uint32_t> judge_run(Machine& machine, const LabelSource& labels);
 
 }  // namespace lockstep

@@ -1,51 +1,86 @@
 #include "runtime/schedule/resolver.h"
 
+#include "runtime/base/sanitizers.h"
+
 namespace lockstep {
 
-bool Resolver::predicate_holds(const TaskState& task) const {
-  const Frame& frame = run_->frames[task.frame];
-  const Image& image = frame.code->image;
-  const ArgRecord& operand = image.args_of(*task.record).back();
+void Resolver::begin(RunState& run, std::uint32_t schedulers) {
+  run_ = &run;
+  schedulers_ = schedulers;
+  progress_ = {.unfinished = run.root != nullptr ? size32(run.root->code->image.tasks) : 0};
+  deferred_.begin(run);
+  intake_.begin(run);
+  early_.begin(run, schedulers);
+}
+
+bool Resolver::predicate_holds(const TaskState& task) {
+  const Frame& frame = *task.frame;
+  const ArgRecord& operand = frame.args_of(*task.record).back();
   const ScalarRecord& constant =
-      image.scalars_of(*task.record).back().resolve(frame.boundary_scalars);
-  return compare_element(frame.address_of(operand), image.buffers[operand.buffer].dtype,
-                         task.record->predicate, constant.value());
+      frame.scalars_of(*task.record).back().resolve(frame.place.boundary_scalars);
+  return compare_element(frame.address_of(operand), frame.dtype_of(operand), task.record->predicate,
+                         constant.value());
 }
 
-void Resolver::open_frame(std::uint32_t call) {
-  const TaskState& state = run_->tasks[call];
-  const Frame& caller = run_->frames[state.frame];
-  const LinkedCall& link = run_->linkage->call_of(*caller.code, *state.record);
-  const LinkedImage& callee = run_->linkage->images[link.callee];
-  const std::uint32_t index = run_->frame_of_call(call);
-  run_->frames[index] = {
-      .code = &callee,
-      .kernels = run_->linkage->kernels_of(callee).data(),
-      .buffers = caller.buffers + link.first_buffer,
-      .boundary_scalars = caller.boundary_scalars + link.first_scalar,
-      .heap = caller.heap + caller.code->image.calls[state.record->call()].heap_offset,
-      .first_task = caller.first_task + link.first_task,
-      .call = call,
-      .nodes_left = kNoIndex,
-      .first_root = kNoIndex};
-  const std::uint32_t scheduler = index % schedulers_;
-  run_->prepare[scheduler][progress_.prepare_tails[scheduler]++] = index;
-  progress_.unpublished |= 1U << kGraphQueues;
+void Resolver::offer_early(StreamedTask& task) {
+  const TaskRecord& record = *task.record;
+  if (record.lane_mask() == 0 || record.blocks != 1 || record.predicate != Comparison::kAlways ||
+      task.berth != StreamedTask::kNoBerth ||
+      task.producers_left >= kMostProducersForEarlyDispatch) {
+    return;
+  }
+  for (std::uint32_t edge = 0; edge < task.producers_left; ++edge) {
+    const TaskState* producer = unfinished_producer(task, edge);
+    if (producer != nullptr && !is_under_way(*producer)) return;
+  }
+  early_.offer(task);
 }
 
-void Resolver::release_call(std::uint32_t call) {
-  if (run_->tasks[call].frame != 0) open_frame(call);
-  const std::uint32_t index = run_->frame_of_call(call);
-  const std::uint32_t scheduler = index % schedulers_;
-  run_->graph_ready[scheduler][progress_.graph_ready_tails[scheduler]++] = index;
-  progress_.unpublished |= 1U << kGraphQueues;
-}
-
-void Resolver::start_nodes(std::uint32_t frame) {
-  if (run_->frames[frame].nodes_left == 0)
-    mark_over(run_->frames[frame].call);
+void Resolver::release_streamed(StreamedTask& task) {
+  task.released = true;
+  if (task.berth != StreamedTask::kNoBerth)
+    early_.release(task);
   else
-    release_list(run_->frames[frame].first_root);
+    enqueue(task);
+  if (!task.allows_early_dispatch) return;
+  for (TaskState* waiter = task.first_waiter; waiter != nullptr; waiter = waiter->next)
+    offer_early(as_streamed(*waiter));
+}
+
+void Resolver::open_frame(TaskState& call) {
+  Frame& frame = callee_frame(call);
+  // A streamed call brings its frame with it.
+  if (const Frame& caller = *call.frame; !caller.is_streamed()) {
+    const LinkedCall& link = caller.linkage->call_of(*caller.code, *call.record);
+    const FramePlace& from = caller.place;
+    frame = Frame::of(*caller.linkage, caller.linkage->images[link.callee],
+                      {from.tasks + link.first_task, from.buffers + link.first_buffer,
+                       from.boundary_scalars + link.first_scalar,
+                       from.heap + caller.code->image.calls[call.record->call()].heap_offset,
+                       from.first_number + link.first_task},
+                      &call);
+  }
+  frame.scheduler = ++progress_.frames_opened % schedulers_;
+  progress_.to_expand.push(frame);
+}
+
+void Resolver::release_call(TaskState& call) {
+  if (call.frame->call != nullptr) open_frame(call);
+  progress_.to_activate.push(callee_frame(call));
+}
+
+void Resolver::start_nodes(Frame& frame) {
+  if (frame.nodes_left != 0) {
+    release_list(frame.first_root);
+    return;
+  }
+  run_->reach(Probe::kEmptyGraph);
+  end_call(frame);
+}
+
+void Resolver::end_call(const Frame& frame) {
+  if (run_->ends_temporaries) mark_dead({frame.place.heap, frame.code->image.heap_bytes});
+  progress_.over.push(*frame.call);
 }
 
 }  // namespace lockstep

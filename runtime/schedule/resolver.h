@@ -5,160 +5,230 @@
 #include <bit>
 
 #include "runtime/schedule/deferred_completions.h"
+#include "runtime/schedule/early_dispatch.h"
+#include "runtime/schedule/stream_intake.h"
 
 namespace lockstep {
 
 // The actor for the resolution thread (P). It alone retires tasks and releases their consumers, so
-// that bookkeeping needs no atomics. It also decides when the run is over.
+// that bookkeeping needs no atomics. Its tasks come from a packet's image or from the rings.
 class Resolver {
  public:
-  void begin(RunState& run, std::uint32_t schedulers) {
-    run_ = &run;
-    schedulers_ = schedulers;
-    progress_ = {};
-    deferred_.begin(run);
-  }
+  void begin(RunState& run, std::uint32_t schedulers);
 
-  // Later tasks of the top level have no state yet.
+  // Of a packet's own image. Later tasks have no state yet.
   [[nodiscard]] std::uint32_t tasks_met() const { return progress_.met; }
   [[nodiscard]] const DeferredCompletions& deferred() const { return deferred_; }
+  // Null if that one of the task's producers has retired.
+  [[nodiscard]] TaskState* unfinished_producer(const TaskState& task, std::uint32_t edge) const {
+    const Frame& frame = *task.frame;
+    if (frame.is_streamed()) return intake_.find_unfinished(as_streamed(task).producers[edge]);
+    TaskState& producer =
+        frame.place.tasks[frame.code->image.edges[task.record->first_edge + edge]];
+    return producer.is_retired() ? nullptr : &producer;
+  }
 
   template <Environment Env>
   void step(Env& env) {
     SharedHeader& header = *run_->header;
-    deferred_.poll(env, [&](std::uint32_t task) {
-      if (run_->signal(env, task)) retire(task);
+    deferred_.poll(env, [&](TaskState& task) {
+      if (signal(env, task)) retire(task);
     });
     if (run_->has_failed(env)) return;
-    for (std::uint32_t scheduler = 0; scheduler < schedulers_; ++scheduler) {
-      const std::uint32_t tail = env.load(header.finished_tails[scheduler]);
-      for (std::uint32_t& head = progress_.finished_heads[scheduler]; head != tail; ++head) {
-        const std::uint32_t entry = run_->finished[scheduler][head];
-        if ((entry & kActivatedFrame) != 0) [[unlikely]]
-          start_nodes(entry & ~kActivatedFrame);
-        else
-          retire(entry);
-      }
+    header.finished.drain(env, [this](TaskState& task) { retire(task); });
+    if ((progress_.in_use & kGraphsInUse) != 0)
+      header.activated.drain(env, [this](Frame& frame) { start_nodes(frame); });
+    if (run_->stream != nullptr) {
+      intake_.take_new(env, [this](TaskState& task) {
+        ++progress_.unfinished;
+        meet(task);
+      });
+    } else if (meet_more_of_image()) {
+      env.wake_resolver();
     }
-    const Frame& top = run_->frames[0];
-    const std::span<const TaskRecord> tasks = top.code->image.tasks;
-    std::uint32_t& met = progress_.met;
-    for (const std::uint32_t end = std::min(size32(tasks), met + kNewTasksPerStep); met < end;
-         ++met) {
-      run_->tasks[met].start(tasks[met], 0);
-      if (tasks[met].kind == TaskKind::kGraph) [[unlikely]]
-        open_frame(met);
-      wait_or_release(met);
-    }
-    while (progress_.over != kNoIndex) {
-      retire(std::exchange(progress_.over, run_->tasks[progress_.over].next_waiter));
-    }
+    while (progress_.over.front() != nullptr) retire(progress_.over.pop());
     publish(env);
-    if (met < tasks.size()) env.wake_resolver();
-    if (top.nodes_left == 0) {
+    if (progress_.unfinished == 0) {
       env.store(header.completed, progress_.completed);
       env.store(header.done, 1);
     }
+    // A kernel that has failed meanwhile still ends, but its record must stay for the message.
+    if (run_->stream != nullptr && !run_->has_failed(env)) intake_.publish(env);
   }
 
  private:
   // Cores start before the whole graph has been looked at.
   static constexpr std::uint32_t kNewTasksPerStep = 128;
-  static constexpr std::uint32_t kGraphQueues = kReadyQueues;
+  // Looking at more for each task would make a wide fan-in quadratic.
+  static constexpr std::uint32_t kMostProducersForEarlyDispatch = 8;
 
-  void wait_or_release(std::uint32_t task) {
-    TaskState& state = run_->tasks[task];
-    const TaskRecord& record = *state.record;
-    const Frame& frame = run_->frames[state.frame];
-    const std::span<const std::uint32_t> producers = frame.code->image.producers_of(record);
-    for (std::uint32_t left = state.producers_left; left > 0; --left) {
-      TaskState& producer = run_->tasks[frame.first_task + producers[left - 1]];
-      if (producer.first_waiter == TaskState::kRetired) continue;
-      state.producers_left = left - 1;
-      state.next_waiter = std::exchange(producer.first_waiter, task);
+  using TaskList = Backlog<TaskState, &TaskState::next>;
+
+  // Returns whether some are still left.
+  bool meet_more_of_image() {
+    Frame& root = *run_->root;
+    const std::span<const TaskRecord> tasks = root.code->image.tasks;
+    std::uint32_t& met = progress_.met;
+    for (const std::uint32_t end = std::min(size32(tasks), met + kNewTasksPerStep); met < end;
+         ++met) {
+      root.place.tasks[met].start(tasks[met], root, met);
+      meet(root.place.tasks[met]);
+    }
+    return met < tasks.size();
+  }
+
+  // A call of the top level is expanded ahead of its turn.
+  void meet(TaskState& task) {
+    if (task.record->kind == TaskKind::kGraph) [[unlikely]]
+      open_frame(task);
+    wait_or_release(task);
+  }
+
+  void wait_or_release(TaskState& task) {
+    for (std::uint32_t left = task.producers_left; left > 0; --left) {
+      TaskState* producer = unfinished_producer(task, left - 1);
+      if (producer == nullptr) continue;
+      task.producers_left = left - 1;
+      task.next = std::exchange(producer->first_waiter, &task);
+      if (task.frame->is_streamed() && is_under_way(*producer)) offer_early(as_streamed(task));
       return;
     }
+    const TaskRecord& record = *task.record;
     const std::uint32_t lanes = record.lane_mask();
-    if (lanes == 0 || (record.predicate != Comparison::kAlways && !predicate_holds(state))) {
+    if (lanes == 0 || (record.predicate != Comparison::kAlways && !predicate_holds(task))) {
+      // It retires later in this step, so that a chain of such tasks needs no recursion.
       if (record.kind == TaskKind::kGraph)
         release_call(task);
       else
-        mark_over(task);
+        progress_.over.push(task);
       return;
     }
-    state.signals_left.initialize(record.blocks * lane_count(lanes));
-    state.arrivals.initialize(0);
-    const std::uint32_t queue = ready_queue_of(record);
-    run_->ready[queue][progress_.ready_tails[queue]++] = {task, record.blocks, lanes};
+    task.signals_left.initialize(record.blocks * lane_count(lanes));
+    task.arrivals.initialize(0);
+    if (task.frame->is_streamed())
+      release_streamed(as_streamed(task));
+    else
+      enqueue(task);
+  }
+
+  void enqueue(TaskState& task) {
+    const std::uint32_t queue = ready_queue_of(*task.record);
+    progress_.ready[queue].push(task);
     progress_.unpublished |= 1U << queue;
   }
 
-  void release_list(std::uint32_t first) {
-    while (first != kNoIndex) wait_or_release(std::exchange(first, run_->tasks[first].next_waiter));
+  void release_list(TaskState* first) {
+    while (first != nullptr) wait_or_release(*std::exchange(first, first->next));
   }
 
-  void retire(std::uint32_t task) {
-    TaskState& state = run_->tasks[task];
-    Frame& frame = run_->frames[state.frame];
-    --frame.nodes_left;
-    if (state.frame == 0)
-      progress_.completed += is_counted(state.record->kind) ? 1 : 0;
-    else if (frame.nodes_left == 0)
-      mark_over(frame.call);
-    release_list(std::exchange(state.first_waiter, TaskState::kRetired));
+  void retire(TaskState& task) {
+    Frame& frame = *task.frame;
+    if (frame.call == nullptr) {
+      --progress_.unfinished;
+      progress_.completed += is_counted(task.record->kind) ? 1 : 0;
+      if (frame.is_streamed()) retire_streamed(as_streamed(task));
+    } else if (--frame.nodes_left == 0) {
+      end_call(frame);
+    }
+    release_list(std::exchange(task.first_waiter, &task));
   }
 
-  // Retires it later in this step, so that a chain of such tasks needs no recursion.
-  void mark_over(std::uint32_t task) {
-    run_->tasks[task].next_waiter = std::exchange(progress_.over, task);
+  static bool is_under_way(const TaskState& producer) {
+    return as_streamed(producer).allows_early_dispatch && as_streamed(producer).released;
+  }
+  void offer_early(StreamedTask& task);
+  void release_streamed(StreamedTask& task);
+  void retire_streamed(StreamedTask& task) {
+    if (task.berth != StreamedTask::kNoBerth) early_.vacate(task);
+    intake_.note_retired(task);
   }
 
-  [[nodiscard]] bool predicate_holds(const TaskState& task) const;
-  // Queues the call for expansion. A call of the top level is expanded ahead of its turn.
-  void open_frame(std::uint32_t call);
-  void release_call(std::uint32_t call);
-  void start_nodes(std::uint32_t frame);
+  [[nodiscard]] static bool predicate_holds(const TaskState& task);
+  // Queues the call for expansion.
+  void open_frame(TaskState& call);
+  void release_call(TaskState& call);
+  void start_nodes(Frame& frame);
+  void end_call(const Frame& frame);
 
   template <Environment Env>
   void publish(Env& env) {
-    std::uint32_t unpublished = std::exchange(progress_.unpublished, 0);
-    if (unpublished == 0) return;
-    SharedHeader& header = *run_->header;
-    const bool concerns_all = unpublished >> kSyncStartQueue != 0;
-    for (; unpublished != 0; unpublished &= unpublished - 1) {
-      const auto queue = static_cast<std::size_t>(std::countr_zero(unpublished));
-      if (queue != kGraphQueues) {
-        env.store(header.ready_tails[queue], progress_.ready_tails[queue]);
-        continue;
-      }
-      for (std::uint32_t scheduler = 0; scheduler < schedulers_; ++scheduler) {
-        env.store(header.prepare_tails[scheduler], progress_.prepare_tails[scheduler]);
-        env.store(header.graph_ready_tails[scheduler], progress_.graph_ready_tails[scheduler]);
-      }
+    std::uint32_t news = 0;
+    if (early_.has_news()) [[unlikely]] {
+      early_.publish(env, [this](TaskState& task) { enqueue(task); });
+      news = kBerthsInUse;
     }
-    if (concerns_all)
+    if (progress_.to_expand.front() != nullptr || progress_.to_activate.front() != nullptr) {
+      publish_calls(env);
+      news |= kGraphsInUse;
+    }
+    for (std::uint32_t left = progress_.unpublished; left != 0; left &= left - 1) {
+      const auto queue = static_cast<std::uint32_t>(std::countr_zero(left));
+      if (refill(env, queue)) news |= 1U << queue;
+    }
+    if (news == 0) return;
+    if ((news & ~progress_.in_use) != 0)
+      env.store(run_->header->queues_in_use, progress_.in_use |= news);
+    if (news >> kSyncStartQueue != 0)
       env.wake_schedulers();
     else
       env.offer_work();
   }
 
+  // Returns whether any task fitted.
+  template <Environment Env>
+  bool refill(Env& env, std::uint32_t index) {
+    ReadyQueue& queue = run_->ready[index];
+    TaskList& waiting = progress_.ready[index];
+    const std::uint32_t first = queue.tail.at_rest();
+    const std::uint32_t end = env.load(queue.head).entry + ReadyQueue::kEntries;
+    std::uint32_t tail = first;
+    for (; tail != end && waiting.front() != nullptr; ++tail) {
+      TaskState& task = waiting.pop();
+      queue.at(tail) = {&task, task.record->blocks, task.record->lane_mask()};
+    }
+    if (waiting.front() == nullptr)
+      progress_.unpublished &= ~(1U << index);
+    else
+      run_->reach(Probe::kReadyQueueOverflowed);
+    if (tail != first) env.store(queue.tail, tail);
+    return tail != first;
+  }
+
+  template <Environment Env>
+  [[gnu::noinline]] void publish_calls(Env& env) {
+    while (progress_.to_expand.front() != nullptr) {
+      Frame& frame = progress_.to_expand.pop();
+      run_->header->to_expand[frame.scheduler].push(env, frame);
+    }
+    while (progress_.to_activate.front() != nullptr) {
+      Frame& frame = progress_.to_activate.pop();
+      run_->header->to_activate[frame.scheduler].push(env, frame);
+    }
+  }
+
   struct Progress {
     std::uint32_t met = 0;
+    // Of the top level.
+    std::uint32_t unfinished = 0;
     std::uint32_t completed = 0;
-    // A list, through `next_waiter`, of tasks that are over without a core.
-    std::uint32_t over = kNoIndex;
-    // A bit per ready queue whose tail has moved, and one for the graph queues.
+    std::uint32_t frames_opened = 0;
+    // As the header's.
+    std::uint32_t in_use = 0;
+    // A bit per list of `ready` that is not empty.
     std::uint32_t unpublished = 0;
-    std::array<std::uint32_t, kReadyQueues> ready_tails{};
-    std::array<std::uint32_t, kMaxSchedulers> finished_heads{};
-    std::array<std::uint32_t, kMaxSchedulers> prepare_tails{};
-    std::array<std::uint32_t, kMaxSchedulers> graph_ready_tails{};
+    std::array<TaskList, kReadyQueues> ready;
+    // Tasks that are over without a core.
+    TaskList over;
+    Backlog<Frame, &Frame::next_to_expand> to_expand;
+    Backlog<Frame, &Frame::next_to_start> to_activate;
   };
 
   RunState* run_ = nullptr;
   std::uint32_t schedulers_ = 0;
   Progress progress_;
   DeferredCompletions deferred_;
+  StreamIntake intake_;
+  EarlyOffers early_;
 };
 
 }  // namespace lockstep

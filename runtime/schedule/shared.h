@@ -75,6 +75,7 @@ concept Environment = requires(T env, Shared<std::uint32_t> cell, CoreId core) {
   env.wake_schedulers();
   env.wake_resolver();
   env.wake_copy_engine();
+  env.wake_orchestrator();
   { env.now_ns() } -> std::same_as<std::uint64_t>;
 };
 

@@ -75,4 +75,48 @@ TEST_P(Resources, TenThousandRunsLeaveMemoryAndThreadsFlat) {
 }
 
 }  // namespace
+TEST_P(Resources, ALongStreamLeavesMemoryFlat) {
+#ifdef NDEBUG
+  // Once is enough at full length.
+  const bool is_full = !options_.seed && GetParam().arch == architectures().front();
+  const std::uint32_t rounds = is_full ? 2'500'000 : 25'000;
+#else
+  const std::uint32_t rounds = 5'000;
+#endif
+  options_.runtime = Runtime::kStreaming;
+  options_.rings = each_ring({64, 20'000, 64});
+  const auto body = [](GraphBody& graph, KernelId accumulate) {
+    graph.submit(accumulate, TaskArgs().add_inout(graph.tensor(0)).add_input(graph.tensor(1)));
+  };
+  const KernelId copies =
+      kernel("copies", [](const KernelContext& task) { task.copy_async(0, 1); });
+  // The most seen, which includes the device's memory.
+  std::size_t early = 0;
+  std::size_t late = 0;
+  const std::size_t before = heap().live_bytes;
+  const Result<RunReport> report = run(args_, [&](Orchestration& graph) {
+    for (std::uint32_t round = 0; round < rounds; ++round) {
+      const Scope scope = graph.scope();
+      // No two rounds have the same layout.
+      const Tensor ones =
+          graph.allocate({DType::kF32, {8 + round % 99}, "a name of some length"}).slice(0, 0, 8);
+      const Tensor unused = graph.allocate({DType::kU8, {0, round}});
+      const Submitted copy =
+          graph.submit_allocation(TaskArgs().add_output(NewTensor{DType::kF32, {8}}));
+      graph.submit(kernels_.fill, TaskArgs().add_output(ones).add_scalar(1).name("fill"));
+      graph.submit(copies, TaskArgs().add_output(copy.output()).add_input(ones, unused));
+      graph.submit_graph(
+          body, TaskArgs().add_tensors(graph.tensor(0).select(1, round % 8), copy.output()),
+          kernels_.accumulate);
+      graph.submit_dummy(TaskArgs().add_input(graph.tensor(0)));
+      std::size_t& most = round < 2500 ? early : late;
+      most = std::max<std::size_t>(most, heap().live_bytes);
+    }
+  });
+  EXPECT_THAT(report, Completes(4 * rounds));
+  EXPECT_EQ(grid_[0], rounds / 8);
+  EXPECT_LT(late, before + (4 << 20));
+  EXPECT_LT(late, early + (1 << 20));
+}
+
 }  // namespace lockstep

@@ -19,6 +19,7 @@ DeviceOptions Worker::State::with_own_id(DeviceOptions options) const {
 
 Status Worker::State::begin_run(const RunOptions& options) {
   own_build.reset();
+  ring_use = {};
   replayable_ = false;
   LOCKSTEP_TRY(device.check(options));
   return device.streams().drain();
@@ -34,6 +35,7 @@ Result<BuildLease> Worker::State::build(const RunArgs& args, const Orchestrate& 
 Result<RunReport> Worker::State::run(const RunArgs& args, const Orchestrate& orchestrate,
                                      const RunOptions& options) {
   LOCKSTEP_TRY(begin_run(options));
+  if (options.runtime == Runtime::kStreaming) return stream(args, orchestrate, options);
   Result<BuildLease> built = build(args, orchestrate);
   LOCKSTEP_TRY(built);
   packet().serialize(own_build.emplace(std::move(*built))->image.view());
@@ -60,7 +62,9 @@ Result<RunReport> Worker::State::run(const RunArgs& args, const Packet& stored,
 }
 
 Result<RunReport> Worker::State::replay(const RunOptions& options) {
-  if (!replayable_) return fail(ErrorCode::kInvalidState, "there is no successful run to replay");
+  if (!replayable_)
+    return fail(ErrorCode::kInvalidState,
+                "there is no successful run to replay, or it was streamed");
   LOCKSTEP_TRY(device.streams().drain());
   return slot_->execute(options, labels_of(own_build ? own_build->get() : nullptr));
 }
@@ -87,20 +91,49 @@ Result<RunReport> Worker::State::launch(const RunArgs& args, const CheckedPacket
   LOCKSTEP_TRY(room);
   LOCKSTEP_TRY(packet().bind(slot_->identity(), staging().regions()));
   LOCKSTEP_TRY(slot_->load(checked));
-  Result<RunReport> report = slot_->execute(options, labels_of(build));
-  if (Status copied = report ? staging().copy_back(args.tensors()) : Status(); !copied) {
-    report = std::unexpected(std::move(copied).error());
-  }
-  if (!report) {
-    report.error().message += "\nNothing was copied back.";
-    return report;
-  }
+  Result<RunReport> report = copy_back(args, slot_->execute(options, labels_of(build)));
+  LOCKSTEP_TRY(report);
+  ring_use = report->rings;
   report->counters = {.records = build != nullptr ? build->records : 0,
                       .hits = build != nullptr ? build->hits : 0,
                       .slots = checked.census().slots,
                       .image_bytes_uploaded = slot_->last_upload().image_bytes,
                       .definition_bytes_uploaded = slot_->last_upload().definition_bytes};
   replayable_ = true;
+  return report;
+}
+
+Result<RunReport> Worker::State::stream(const RunArgs& args, const Orchestrate& orchestrate,
+                                        const RunOptions& options) {
+  if (!streaming_) streaming_.emplace(device, builder);
+  const auto stage = [&](const Image& image) -> Result<std::span<const Region>> {
+    Status staged = staging().stage(args.tensors(), image, options.poison);
+    if (!staged && staged.error().code == ErrorCode::kOutOfMemory) {
+      release_kept_memory();
+      staged = staging().stage(args.tensors(), image, options.poison);
+    }
+    LOCKSTEP_TRY(staged);
+    // The rings grow while the orchestration runs, which cannot be tried again.
+    device.memory().on_shortage([this] {
+      slot_.reset();
+      const std::scoped_lock lock(spare_arena_mutex_);
+      workspaces_[1 - current_].staging.release();
+    });
+    return staging().regions();
+  };
+  const ScopeExit unhook([this] { device.memory().on_shortage({}); });
+  StreamingRuntime::Outcome outcome = streaming_->run(args, orchestrate, options, std::cref(stage));
+  own_build = std::move(outcome.build);
+  ring_use = outcome.rings;
+  return outcome.was_launched ? copy_back(args, std::move(outcome.report))
+                              : std::move(outcome.report);
+}
+
+Result<RunReport> Worker::State::copy_back(const RunArgs& args, Result<RunReport> report) {
+  if (Status copied = report ? staging().copy_back(args.tensors()) : Status(); !copied) {
+    report = std::unexpected(std::move(copied).error());
+  }
+  if (!report) report.error().message += "\nNothing was copied back.";
   return report;
 }
 
@@ -122,6 +155,7 @@ Status Worker::State::make_room(const RunArgs& args, const CheckedPacket& checke
 
 void Worker::State::release_kept_memory() {
   slot_.reset();
+  if (streaming_) streaming_->release_memory();
   const std::scoped_lock lock(spare_arena_mutex_);
   for (Workspace& workspace : workspaces_) workspace.staging.release();
 }

@@ -6,6 +6,7 @@
 #include "runtime/base/scope_exit.h"
 #include "runtime/build/builder.h"
 #include "runtime/device/slot.h"
+#include "runtime/ring/streaming_runtime.h"
 #include "runtime/worker/run_queue.h"
 #include "runtime/worker/staging.h"
 #include "runtime/worker/worker.h"
@@ -59,6 +60,7 @@ class Worker::State {
   Device device;
   Builder builder{device.arch(), device.kernels()};
   std::optional<BuildLease> own_build;
+  RingUse ring_use;
   Callables callables;
 
  private:
@@ -88,6 +90,10 @@ class Worker::State {
   [[nodiscard]] Staging& staging() { return workspaces_[current_].staging; }
 
   [[nodiscard]] Status begin_run(const RunOptions& options);
+  [[nodiscard]] Result<RunReport> stream(const RunArgs& args, const Orchestrate& orchestrate,
+                                         const RunOptions& options);
+  // After an execution, whether it failed or not.
+  [[nodiscard]] Result<RunReport> copy_back(const RunArgs& args, Result<RunReport> report);
   // Both run packet().
   [[nodiscard]] Result<RunReport> launch(const RunArgs& args, const HostBuild* build,
                                          const RunOptions& options);
@@ -114,6 +120,8 @@ class Worker::State {
   // Held to copy into, or take away, the arena of the workspace that is not current.
   std::mutex spare_arena_mutex_;
   std::optional<Slot> slot_;
+  // Made by the first streamed run.
+  std::optional<StreamingRuntime> streaming_;
   bool replayable_ = false;
   std::atomic<bool> busy_ = false;
   Submission latest_;

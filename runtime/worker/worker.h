@@ -73,8 +73,11 @@ class Worker {
   [[nodiscard]] Result<RunHandle> submit(const RunArgs& args, const CallableHandle& callable,
                                          const RunOptions& options = {});
 
-  // The graph of the last run, valid until the next. Null unless the run built one itself.
+  // The graph of the last run, valid until the next. Null unless the run built one itself, or
+  // was streamed with a trace.
   [[nodiscard]] const HostBuild* last_build() const;
+  // RunReport::rings, also for a streamed run that failed.
+  [[nodiscard]] RingUse last_ring_use() const;
 
   // Graph Definitions are kept between runs, up to about this much host memory; 64 MiB at first.
   void limit_definition_cache(std::size_t bytes);

@@ -1,0 +1,67 @@
+#include "runtime/execute/turn_order.h"
+
+namespace lockstep {
+namespace {
+
+// A run's length is not known beforehand, so distances of all scales are tried.
+std::uint32_t draw_distance(Random& random) { return 1 + random.below(16U << random.below(9)); }
+
+}  // namespace
+
+TurnOrder::TurnOrder(const Schedule& schedule, std::uint64_t seed, const Arch& arch)
+    : strategy_(schedule.strategy),
+      random_(seed),
+      tick_ns_(std::max<std::uint64_t>(1, 1'000'000'000 / arch.counter_hz)),
+      spreads_{1 + random_.below(kMostSpread), 1 + random_.below(kMostSpread), kMostSpread} {
+  if (strategy_ == Strategy::kRandom) accesses_per_interrupt_ = 2U << random_.below(5);
+  if (strategy_ == Strategy::kScripted) deviations_ = schedule.deviations;
+  if (strategy_ != Strategy::kPct) return;
+  for (std::uint64_t& rank : ranks_) rank = random_.below(kNoIndex);
+  // Dropped actors come after all of those.
+  arrivals_ = kNoIndex;
+  drops_left_ = schedule.drops;
+  next_drop_ = draw_distance(random_);
+}
+
+void TurnOrder::add_at(Actor actor, std::uint64_t time_ns) {
+  push(std::max(ticks_, time_ns / tick_ns_) + 1 + (is_timed() ? 0 : kLate), actor);
+}
+
+bool TurnOrder::sends_back(Actor actor) {
+  const std::uint32_t choice = choices_++;
+  if (drops_left_ != 0 && choice == next_drop_) {
+    --drops_left_;
+    next_drop_ += draw_distance(random_);
+    ranks_[actor] = ++arrivals_;
+    return true;
+  }
+  if (deviations_.empty() || deviations_.front().point > choice) return false;
+  deviations_ = deviations_.subspan(1);
+  return true;
+}
+
+Actor TurnOrder::take_untimed() {
+  for (;;) {
+    const std::uint64_t turn = pop();
+    const Actor actor = turn % kActorSlots;
+    if (has_rival() && sends_back(actor)) {
+      add(actor, Pace::kControl);
+      continue;
+    }
+    const std::uint64_t key = turn / kActorSlots;
+    ticks_ = std::max(ticks_ + 1, key < kLate ? 0 : key - kLate);
+    return actor;
+  }
+}
+
+bool TurnOrder::interrupts(Actor running) {
+  if (!has_rival()) return false;
+  if (strategy_ == Strategy::kRandom) {
+    ++choices_;
+    return random_.below(accesses_per_interrupt_) == 0;
+  }
+  return sends_back(running) ||
+         (strategy_ == Strategy::kPct && turns_[0] / kActorSlots < ranks_[running]);
+}
+
+}  // namespace lockstep

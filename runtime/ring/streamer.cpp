@@ -1,0 +1,305 @@
+#include "runtime/ring/streamer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/base/sanitizers.h"
+#include "runtime/ring/task_record.h"
+#include "runtime/schedule/outcome.h"
+
+namespace lockstep {
+namespace {
+
+// Forgetting has a fixed cost, but small rings should mean small memory.
+std::uint64_t calls_between_forgettings(const RingSizes& rings) {
+  constexpr std::uint64_t kMost = 2048;
+  const std::uint64_t window = std::ranges::max(rings, {}, &RingSize::slots).slots;
+  return std::min(kMost, (window * window + 3) / 4);
+}
+
+}  // namespace
+
+Status Streamer::begin(Recorder& recorder, const KernelTable& kernels,
+                       std::span<std::byte* const> arguments, const RunOptions& options) {
+  recorder_ = &recorder;
+  kernels_ = &kernels;
+  options_ = &options;
+  state_ = State::kLaunching;
+  error_.reset();
+  shortage_.reset();
+  awaited_element_.clear();
+  is_cut_short_ = false;
+  calls_after_failure_ = tasks_ = nodes_ = 0;
+  blocks_ = 0;
+  scopes_.assign(1, {});
+  scope_events_.clear();
+  ledger_.begin(recorder, options.trace ? std::nullopt
+                                        : std::optional(calls_between_forgettings(options.rings)));
+  for (std::byte* address : arguments) ledger_.add_unmanaged(address);
+  return rings_.begin(options.rings);
+}
+
+void Streamer::disconnect(bool is_sound) noexcept {
+  if (!is_launching()) return;
+  if (!is_sound)
+    stop(State::kFailed);
+  else if (!rings_.wait_until([this] { return rings_.is_drained(); }))
+    stop(State::kStalled);
+}
+
+void Streamer::stop(State state) {
+  state_ = state;
+  ledger_.abandon_tasks();
+  // A stall is left as it is, to be described.
+  if (state != State::kStalled) rings_.abort();
+}
+
+void Streamer::cut_short() {
+  is_cut_short_ = true;
+  recorder_->refuse({ErrorCode::kInvalidState, "cut short"});
+}
+
+template <class T>
+bool Streamer::accept(const Result<T>& result) {
+  if (result) [[likely]]
+    return true;
+  error_ = result.error();
+  stop(State::kFailed);
+  return false;
+}
+
+void Streamer::end_call() {
+  if (!is_launching() && ++calls_after_failure_ == kMostCallsAfterFailure) cut_short();
+  ledger_.tick();
+}
+
+template <class Condition>
+bool Streamer::wait_until(Probe probe, const Condition& holds) {
+  machine_.run().reach(probe);
+  if (!rings_.wait_until(holds)) stop(State::kStalled);
+  return is_launching();
+}
+
+void Streamer::note_shortage(std::uint32_t ring, Resource resource, std::uint64_t amount,
+                             std::string name) {
+  const Meter& meter = rings_[ring].meter(resource);
+  Shortage shortage{ring, resource, amount, std::move(name), meter.in_use()};
+  if (const std::optional<Meter::Pin>& pin = meter.pin()) {
+    shortage.pinned = meter.head() - pin->position;
+    shortage.holder = {pin->depth, scopes_[pin->depth].site, scopes_[pin->depth].first_task};
+  }
+  shortage_ = std::move(shortage);
+}
+
+template <class Name>
+bool Streamer::make_room(std::uint32_t ring, Resource resource, std::uint64_t amount,
+                         const Name& requester) {
+  const Meter& meter = rings_[ring].meter(resource);
+  if (meter.holds_now(amount)) [[likely]]
+    return is_launching();
+  if (!meter.can_ever_hold(amount)) {
+    // This does not depend on the schedule, so it takes the place of any failure that does.
+    if (state_ == State::kExhausted) return false;
+    machine_.run().reach(Probe::kRingExhausted);
+    stop(State::kExhausted);
+  } else {
+    const Probe probe =
+        resource == Resource::kSlots ? Probe::kWaitedForSlot : Probe::kWaitedForHeap;
+    if (!is_launching() || wait_until(probe, [&] { return meter.holds_now(amount); }))
+      return is_launching();
+  }
+  note_shortage(ring, resource, amount, requester());
+  return false;
+}
+
+void Streamer::drop_completed_producers() {
+  std::erase_if(producers_, [this](StreamedId task) { return rings_.has_completed(task); });
+}
+
+// A producer that has completed needs no record, so even a fan-in larger than the ring gets in.
+bool Streamer::make_room_for_producers(std::uint32_t ring, const TaskSink::Task& task) {
+  const OwnedImage& image = recorder_->image();
+  const TaskRecord& record = image.tasks.back();
+  ledger_.find_unfinished(std::span(image.edges).subspan(record.first_edge, record.edge_count),
+                          producers_);
+  const Meter& meter = rings_[ring].meter(Resource::kDependencies);
+  if (meter.holds_now(producers_.size())) [[likely]]
+    return true;
+  const auto fits = [&] {
+    drop_completed_producers();
+    return meter.holds_now(producers_.size());
+  };
+  if (wait_until(Probe::kWaitedForDependencies, fits)) return true;
+  note_shortage(ring, Resource::kDependencies, producers_.size(), name_of(task));
+  return false;
+}
+
+template <class Name>
+std::byte* Streamer::take_block(std::uint32_t ring, std::uint64_t bytes, const Name& requester) {
+  const std::uint64_t taken = std::max(kHeapAlignment, align_up(bytes, kHeapAlignment));
+  if (make_room(ring, Resource::kHeap, taken, requester)) {
+    if (const Result<std::byte*> block = rings_[ring].add_block(taken); accept(block)) {
+      mark_live({*block, bytes});
+      if (options_->poison) poison({*block, bytes}, *options_->poison - blocks_++);
+      return *block;
+    }
+  }
+  rings_[ring].meter(Resource::kHeap).count(taken);
+  return nullptr;
+}
+
+void Streamer::place_temporaries() {
+  const std::vector<BufferRecord>& buffers = recorder_->image().buffers;
+  const std::uint32_t ring = RingSet::ring_at(depth());
+  for (std::uint32_t index = size32(ledger_.addresses()); index < buffers.size(); ++index) {
+    const BufferRecord& buffer = buffers[index];
+    rings_[ring].meter(Resource::kHeap).pin_for(depth());
+    const std::uint64_t block = rings_[ring].next_block();
+    std::byte* address = take_block(ring, buffer.bytes(), [&] {
+      return fmt::format("{}, allocated after {} tasks,",
+                         recorder_->buffers().name_of_buffer(index), tasks_);
+    });
+    ledger_.add_block(address, ring, block);
+    if (address != nullptr && buffer.filled != 0)
+      fill_elements({address, buffer.bytes()}, buffer.fill_bits, buffer.dtype);
+  }
+}
+
+void Streamer::take_temporaries() {
+  rings_.reclaim();
+  place_temporaries();
+  end_call();
+}
+
+void Streamer::take_task(const TaskSink::Task& task) {
+  if (is_launching() && rings_.has_failed()) [[unlikely]]
+    stop(State::kFailed);
+  rings_.reclaim();
+  place_temporaries();
+  launch(task);
+  ++tasks_;
+  end_call();
+}
+
+void Streamer::launch(const TaskSink::Task& task) {
+  const OwnedImage& image = recorder_->image();
+  const std::uint32_t ring = RingSet::ring_at(depth());
+  const StreamedId id(ring, rings_[ring].submitted());
+  const auto name = [&] { return name_of(task); };
+  Meter& slots = rings_[ring].meter(Resource::kSlots);
+  slots.pin_for(depth());
+  make_room(ring, Resource::kSlots, 1, name);
+
+  TaskCopy copy{image, recorder_->kernel_specs(), task, {}, recorder_->last_task_serial()};
+  LinkedGraph* graph = nullptr;
+  if (image.tasks.back().kind == TaskKind::kGraph) [[unlikely]] {
+    const std::shared_ptr<const Definition>& callee = recorder_->callees().back();
+    // Only the calls in flight take room.
+    if (!options_->trace) recorder_->called_nodes() = 0;
+    // As if the body were a scope that closes at once.
+    const std::uint32_t inner = RingSet::ring_at(depth() + 1);
+    if (const std::uint64_t bytes = callee->view.image.heap_bytes; bytes != 0)
+      copy.callee_heap = take_block(inner, bytes, name);
+    if (copy.callee_heap != nullptr) {
+      rings_[inner].block(rings_[inner].next_block() - 1).used_until[ring] = id.position() + 1;
+      mark_dead({copy.callee_heap, callee->view.image.heap_bytes});
+    }
+    if (is_launching()) {
+      if (const Result<LinkedGraph*> linked = graphs_.link(callee, *kernels_); accept(linked)) {
+        graph = *linked;
+        copy.callee = &graph->linkage;
+        copy.first_node_number = kFirstStreamedNode | nodes_;
+        nodes_ += copy.callee->root().census.tasks;
+      }
+    }
+  }
+
+  if (is_launching() && make_room_for_producers(ring, task)) {
+    copy.producers = producers_;
+    const Result<std::byte*> storage =
+        rings_[ring].add_task(copy.bytes(), size32(producers_), graph);
+    if (accept(storage)) {
+      ledger_.note_uses(std::span(image.args).last(image.tasks.back().arg_count), id);
+      ledger_.add_task(id, task);
+      rings_.publish(ring, copy.write(*storage, ledger_.addresses()));
+      return;
+    }
+  }
+  slots.count(1);
+}
+
+std::string Streamer::name_of(const TaskSink::Task& task) const {
+  const TaskRecord& record = recorder_->image().tasks.back();
+  std::array<std::string_view, kLanes> names;
+  all_lanes(record.lane_mask(), [&](std::uint8_t lane) {
+    names[lane] = recorder_->kernel_specs()[record.kernels[lane]]->name;
+    return true;
+  });
+  if (record.kind == TaskKind::kGraph) {
+    const DefinitionView& callee = recorder_->callees().back()->view;
+    names[0] = callee.image.text_of(callee.header->name);
+  }
+  return describe_task(Level::kTask, task.submission, describe_work(record.kind, names),
+                       task.label);
+}
+
+std::byte* Streamer::await_element(const ArgRecord& element) {
+  const BufferRecord buffer = recorder_->image().buffers[element.buffer];
+  if (is_launching() && buffer.direction != Direction::kIn) {
+    ledger_.find_unfinished(recorder_->dependencies().producers_for(element), producers_);
+    const auto is_clear = [this] {
+      drop_completed_producers();
+      return producers_.empty();
+    };
+    if (!producers_.empty() && !wait_until(Probe::kWaitedForElement, is_clear))
+      awaited_element_ = recorder_->buffers().describe_elements(element.buffer, 1, element.offset);
+  }
+  std::byte* address = nullptr;
+  if (is_launching() || buffer.direction == Direction::kIn)
+    address = ledger_.addresses()[element.buffer] + element.offset * element_bytes(buffer.dtype);
+  else if (reads(element.access()))
+    cut_short();
+  end_call();
+  return address;
+}
+
+void Streamer::record_scope_event(bool opens) {
+  scope_events_.push_back({opens, depth(), scopes_.back().site, tasks_, rings_.now_ns(),
+                           rings_[RingSet::ring_at(depth())].read(&Meter::in_use)});
+}
+
+void Streamer::open_scope(std::source_location site) {
+  // Closing must not allocate.
+  const std::size_t events = scope_events_.size() + scopes_.size() + 1;
+  if (options_->trace && events > scope_events_.capacity()) scope_events_.reserve(2 * events);
+  scopes_.push_back({site, tasks_});
+  if (options_->trace) record_scope_event(true);
+}
+
+void Streamer::close_scopes(std::uint32_t to_depth) noexcept {
+  for (; depth() > to_depth; scopes_.pop_back()) {
+    if (options_->trace) record_scope_event(false);
+  }
+  rings_.close_scopes(to_depth);
+}
+
+Status Streamer::verdict() {
+  const LabelSource labels = [this](const DefinitionHeader* graph) {
+    return graphs_.labels_of(graph);
+  };
+  if (error_) return std::unexpected(*error_);
+  if (state_ == State::kExhausted && shortage_)
+    return fail(ErrorCode::kDeadlock, describe_exhaustion(*shortage_, rings_, !is_cut_short_));
+  LOCKSTEP_TRY(check_no_failure(machine_.run(), labels));
+  if (is_launching()) return {};
+  std::string stall = describe_stall(machine_, rings_.tasks_in_flight(), labels);
+  if (shortage_) {
+    stall = describe_vain_wait(*shortage_, rings_, !is_cut_short_, stall);
+  } else if (!awaited_element_.empty()) {
+    stall = fmt::format("the orchestration waits for {}, and {}", awaited_element_, stall);
+  }
+  return fail(ErrorCode::kDeadlock, std::move(stall));
+}
+
+}  // namespace lockstep
