@@ -1,5 +1,6 @@
 add_subdirectory(text)
 add_subdirectory(scenes)
+add_subdirectory(check)
 add_subdirectory(parity)
 add_subdirectory(backend)
 add_subdirectory(cli)

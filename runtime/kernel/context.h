@@ -264,6 +264,9 @@ class KernelContext {
   [[nodiscard]] Lane lane() const { return call_.lane; }
   [[nodiscard]] CoreId core() const { return core_; }
   [[nodiscard]] const KernelCall& call() const { return call_; }
+  // For a kernel wrapper that runs the kernel in a context of its own.
+  [[nodiscard]] std::byte* const* buffers() const { return buffers_; }
+  [[nodiscard]] CoreServices& services() const { return services_; }
 
  private:
   template <class T>

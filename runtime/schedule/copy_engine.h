@@ -44,9 +44,9 @@ class CopyEngine {
     if (backlog_ != nullptr) env.wake_copy_engine();
   }
 
- private:
   static void perform(const ElementCopy& copy);
 
+ private:
   Transfer* backlog_ = nullptr;
 };
 

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+lockstep_library(check SOURCES ${sources} PUBLIC lockstep::runtime PRIVATE fmt::fmt)
+lockstep_test(check_test SOURCES ${tests} LIBRARIES lockstep::check)
