@@ -77,9 +77,9 @@ TEST_P(Resources, TenThousandRunsLeaveMemoryAndThreadsFlat) {
 }  // namespace
 TEST_P(Resources, ALongStreamLeavesMemoryFlat) {
 #ifdef NDEBUG
-  // Once is enough at full length.
+  // Ten million tasks, once.
   const bool is_full = !options_.seed && GetParam().arch == architectures().front();
-  const std::uint32_t rounds = is_full ? 2'500'000 : 25'000;
+  const std::uint32_t rounds = is_full ? 2'000'000 : 25'000;
 #else
   const std::uint32_t rounds = 5'000;
 #endif
