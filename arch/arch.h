@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+#include "arch/pmu.h"
+
 namespace lockstep {
 
 // Identifies a chip in seals and bound packets. Never zero, never reused.
@@ -70,6 +72,7 @@ struct Arch {
   std::uint32_t watermark_batch;
   // How deferred completions are written in the mailbox.
   CompletionCodec completions;
+  PmuPath pmu;
 };
 
 // Every supported chip, the default first.

@@ -95,12 +95,16 @@ Probes Device::probes() const {
   return reached;
 }
 
+std::uint64_t Device::executions() const { return machine_->run().number; }
+
+Result<RunTrace> Device::latest_trace() const { return machine_->latest_trace(); }
+
 void Device::begin(const RunOptions& options) {
   machine_->run().kernel_timeout_ns = options.kernel_timeout.count();
   machine_->run().kernel_wrapper = options.kernel_wrapper ? &options.kernel_wrapper : nullptr;
   const std::uint32_t aicpu_threads =
       options.aicpu_threads == 0 ? arch_.aicpu_threads : options.aicpu_threads;
-  machine_->begin(aicpu_threads - 1, options.trace);
+  machine_->begin(aicpu_threads - 1, options);
 }
 
 Status Device::unwind(const RunOptions& options) {

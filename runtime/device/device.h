@@ -5,6 +5,7 @@
 #include "runtime/base/probes.h"
 #include "runtime/device/memory.h"
 #include "runtime/device/resident_memory.h"
+#include "runtime/execute/activity.h"
 #include "runtime/execute/options.h"
 #include "runtime/kernel/table.h"
 #include "runtime/stream/streams.h"
@@ -56,6 +57,9 @@ class Device {
   // For the harness: the rare paths that runs have taken so far, and the latest seeded run.
   [[nodiscard]] Probes probes() const;
   [[nodiscard]] const ScheduleLog& schedule_log() const { return schedule_log_; }
+  // How many have begun, and what Worker::last_trace() makes its answer from.
+  [[nodiscard]] std::uint64_t executions() const;
+  [[nodiscard]] Result<RunTrace> latest_trace() const;
 
  private:
   friend class Slot;

@@ -20,6 +20,15 @@ enum class Runtime : std::uint8_t {
   kStreaming,
 };
 
+// What a traced run records. Each level adds to the one before.
+enum class TraceLevel : std::uint8_t {
+  kBlocks,
+  // The control threads' phases, and each task's completion. The schedule stays the same.
+  kActivity,
+  // Each block's counters. Some chips then queue no block behind another, so the schedule changes.
+  kPmu,
+};
+
 // Runs one block in the kernel's place, and normally calls `kernel.function(context)`. It may throw
 // as a kernel may. `task` is numbered as number_in_image() explains.
 using KernelWrapper =
@@ -47,6 +56,8 @@ struct RunOptions {
   // Anything but the default needs a seed.
   Schedule schedule;
   KernelWrapper kernel_wrapper;
+  // Only with `trace`. Worker::last_trace() gives what the higher levels add.
+  TraceLevel trace_level = TraceLevel::kBlocks;
 };
 
 // How a run used Graph Execution.

@@ -46,7 +46,28 @@ void RingSet::close_scopes(std::uint32_t depth) {
   for (std::uint32_t ring = ring_at(depth + 1); ring < kRings; ++ring) {
     rings_[ring].meter(Resource::kSlots).unpin_beyond(depth);
     rings_[ring].meter(Resource::kHeap).unpin_beyond(depth);
-    rings_[ring].reclaim_blocks(watermarks_); } }
+    rings_[ring].reclaim_blocks(watermarks_);
+  }
+}
+
+// A submit includes the orchestration's own code since the last. Announcing may run kernels.
+void RingSet::announce_and_log() {
+  run_.log(run_.activity->orchestrator, {Phase::kSubmit, 1, resumed_ns_, now_ns()});
+  port_->announce();
+  resumed_ns_ = now_ns();
+}
+
+bool RingSet::sleep_and_log() {
+  std::vector<PhaseEvent>& events = run_.activity->orchestrator;
+  const std::uint64_t start_ns = now_ns();
+  const bool woken = port_->sleep();
+  resumed_ns_ = now_ns();
+  if (!events.empty() && events.back().phase == Phase::kWait)
+    events.back().end_ns = resumed_ns_;
+  else
+    run_.log(events, {Phase::kWait, 0, start_ns, resumed_ns_});
+  return woken;
+}
 
 void RingSet::read_watermarks() {
   for (std::uint32_t ring = 0; ring < kRings; ++ring) {

@@ -18,7 +18,10 @@ class RingSet {
   // For a run state that was just restored for streaming.
   [[nodiscard]] Status begin(const RingSizes& sizes);
   // The port serves all that follows, until the orchestrator returns.
-  void connect(OrchestratorPort& port) { port_ = &port; }
+  void connect(OrchestratorPort& port) {
+    port_ = &port;
+    resumed_ns_ = 0;
+  }
   void release_memory();
 
   [[nodiscard]] static std::uint32_t ring_at(std::uint32_t depth) {
@@ -35,7 +38,10 @@ class RingSet {
     const std::uint64_t submitted = rings_[ring].submitted();
     header.slot(submitted - 1) = &task;
     port_->store(header.submitted, submitted);
-    port_->announce();
+    if (run_.activity != nullptr) [[unlikely]]
+      announce_and_log();
+    else
+      port_->announce();
   }
   [[nodiscard]] bool has_completed(StreamedId task) {
     Ring& ring = rings_[task.ring()];
@@ -64,18 +70,21 @@ class RingSet {
   [[nodiscard]] bool wait_until(const Condition& holds) {
     for (reclaim(); !holds(); reclaim()) {
       port_->store(run_.stream->awaited_progress, progress_ + 1);
-      if (!port_->sleep()) return false;
+      if (!(run_.activity != nullptr ? sleep_and_log() : port_->sleep())) return false;
     }
     return true;
   }
-  
 
  private:
   void read_watermarks();
+  void announce_and_log();
+  [[nodiscard]] bool sleep_and_log();
 
   RunState& run_;
   OrchestratorPort* port_ = nullptr;
   std::array<Ring, kRings> rings_;
+  // When the orchestration last got its thread back.
+  std::uint64_t resumed_ns_ = 0;
   // As last seen.
   std::uint64_t progress_ = 0;
   RingPositions watermarks_{};

@@ -41,7 +41,7 @@ class Streamer {
   [[nodiscard]] bool was_cut_short() const { return is_cut_short_; }
   [[nodiscard]] RingUse use() const { return rings_.use(); }
   [[nodiscard]] std::uint32_t tasks_submitted() const { return tasks_; }
-  [[nodiscard]] std::vector<ScopeEvent> take_scope_events() { return std::move(scope_events_); }
+  [[nodiscard]] const std::vector<ScopeEvent>& scope_events() const { return scope_events_; }
 
   // Lets go of the run's Definitions.
   void end() { graphs_.clear(); }
@@ -77,7 +77,8 @@ class Streamer {
   template <class Condition>
   bool wait_until(Probe probe, const Condition& holds);
   template <class Name>
-  bool make_room(std::uint32_t ring, Resource resource, std::uint64_t amount, const Name& requester);
+  bool make_room(std::uint32_t ring, Resource resource, std::uint64_t amount,
+                 const Name& requester);
   bool make_room_for_producers(std::uint32_t ring, const TaskSink::Task& task);
   void note_shortage(std::uint32_t ring, Resource resource, std::uint64_t amount, std::string name);
 

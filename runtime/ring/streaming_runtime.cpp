@@ -33,6 +33,8 @@ class StreamingRuntime::Driver final : private TaskSink {
     return outcome;
   }
 
+  [[nodiscard]] const Streamer& streamer() const { return streamer_; }
+
   void release_memory() {
     streamer_.release_memory();
     headers_ = Allocation();
@@ -103,7 +105,7 @@ class StreamingRuntime::Driver final : private TaskSink {
                      machine.collect_trace(),
                      {build.records, build.hits, streamer_.tasks_submitted()},
                      streamer_.use(),
-                     streamer_.take_scope_events(),
+                     streamer_.scope_events(),
                      header.early_dispatches.at_rest()};
     for (BlockEvent& event : report.trace)
       event.task = number_in_image(event.task, size32(build.image.tasks));
@@ -158,6 +160,10 @@ StreamingRuntime::~StreamingRuntime() = default;
 StreamingRuntime::Outcome StreamingRuntime::run(const RunArgs& args, const Orchestrate& orchestrate,
                                                 const RunOptions& options, const Stage& stage) {
   return driver_->run(args, orchestrate, options, stage);
+}
+
+const std::vector<ScopeEvent>& StreamingRuntime::scope_events() const {
+  return driver_->streamer().scope_events();
 }
 
 void StreamingRuntime::release_memory() { driver_->release_memory(); }

@@ -8,8 +8,8 @@
 
 namespace lockstep {
 
-// Runs orchestrations on a device, beside their tasks. It keeps its memory between runs. Use it from
-// one thread at a time.
+// Runs orchestrations on a device, beside their tasks. It keeps its memory between runs. Use it
+// from one thread at a time.
 class StreamingRuntime {
  public:
   // Puts the run's tensors, which the image describes, on the device, and says where.
@@ -33,6 +33,8 @@ class StreamingRuntime {
   // The device is quiet and usable when this returns, or lets an exception from `orchestrate` pass.
   [[nodiscard]] Outcome run(const RunArgs& args, const Orchestrate& orchestrate,
                             const RunOptions& options, const Stage& stage);
+  // Of the last run that started, if it was traced.
+  [[nodiscard]] const std::vector<ScopeEvent>& scope_events() const;
   // Between runs.
   void release_memory();
 

@@ -38,8 +38,9 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
   const TaskState& task = *payload.task;
   const Frame& frame = *task.frame;
   const KernelSpec& kernel = *frame.kernels[task.record->kernels[payload.lane]];
-  KernelCall call = KernelCall::of(frame.args, frame.scalars, frame.layouts, *task.record, static_cast<Lane>(payload.lane));
-std::array<ScalarRecord, kMaxTaskScalars> scalars;
+  KernelCall call = KernelCall::of(frame.args, frame.scalars, frame.layouts, *task.record,
+                                   static_cast<Lane>(payload.lane));
+  std::array<ScalarRecord, kMaxTaskScalars> scalars;
   try {
     if (frame.call != nullptr && call.has_boundary_scalars()) {
       call = call.resolve(frame.place.boundary_scalars, scalars);
@@ -60,10 +61,11 @@ std::array<ScalarRecord, kMaxTaskScalars> scalars;
 
 void Core::run_kernel() {
   if (!on_fiber_) [[likely]] {
-    if (std::exchange(skips_kernel_, false) || cancelled_) return; const Payload& payload = registers.payload_for(token_);
+    if (std::exchange(skips_kernel_, false) || cancelled_) return;
+    const Payload& payload = registers.payload_for(token_);
     const TaskState& task = *payload.task;
- const KernelSpec& kernel = *task.frame->kernels[task.record->kernels[payload.lane]];
-if (!kernel.waits_for_peers) [[likely]] {
+    const KernelSpec& kernel = *task.frame->kernels[task.record->kernels[payload.lane]];
+    if (!kernel.waits_for_peers) [[likely]] {
       call_kernel();
       return;
     }
@@ -87,6 +89,7 @@ void Core::wait_at(Barrier barrier) {
                       "it waits at a barrier, so it must be registered with waits_for_peers");
   }
   if (!cancelled_) {
+    count(PmuCounter::kBarriers);
     waiting_at_ = barrier;
     fiber_->suspend();
   }
@@ -109,6 +112,7 @@ void Core::add_condition(const Completion& condition) {
 
 void Core::defer_until_counter(std::uint32_t* counter, std::uint32_t expected) {
   add_condition({std::bit_cast<std::uintptr_t>(counter), expected, CompletionType::kCounter});
+  count(PmuCounter::kCounterWaits);
 }
 
 void Core::defer_until_copied(const ElementCopy& copy) {
@@ -125,6 +129,9 @@ void Core::defer_until_copied(const ElementCopy& copy) {
   Transfer& transfer = *transfers_[next_transfer_++];
   transfer = {copy};
   add_condition({std::bit_cast<std::uintptr_t>(&transfer), 0, CompletionType::kCopyEvent});
+  count(PmuCounter::kAsyncCopies);
+  count(PmuCounter::kAsyncCopyBytes,
+        (copy.end - copy.begin) * element_bytes(copy.to_layout->dtype));
 }
 
 void Core::note_overrun(std::uint64_t elapsed_ns) {
@@ -136,11 +143,37 @@ void Core::note_overrun(std::uint64_t elapsed_ns) {
                              seconds(elapsed_ns), seconds(run_->kernel_timeout_ns))};
 }
 
+void Core::count(PmuCounter counter, std::uint64_t amount) {
+  if (run_->has_pmu()) counts_[std::to_underlying(counter)] += amount;
+}
+
+void Core::store_counts(std::uint64_t now_ns) {
+  constexpr std::uint64_t kSecondNs = 1'000'000'000;
+  const std::uint64_t hz = run_->arch.counter_hz;
+  const std::uint64_t ns = now_ns - start_ns_;
+  count(PmuCounter::kTicks, ns / kSecondNs * hz + ns % kSecondNs * hz / kSecondNs);
+  const TaskState& task = *registers.payload_for(token_).task;
+  const std::uint32_t operands = task.record->predicate_operands();
+  const std::span<const ArgRecord> args = task.frame->args_of(*task.record);
+  for (const ArgRecord& arg : args.first(args.size() - operands)) {
+    const LayoutRecord& view = task.frame->layouts[arg.layout()];
+    const std::uint64_t bytes = std::uint64_t{view.elements} * element_bytes(view.layout.dtype);
+    count(PmuCounter::kTensorArgs);
+    if (view.contiguous == 0) count(PmuCounter::kStridedArgs);
+    if (reads(arg.access())) count(PmuCounter::kViewBytesRead, bytes);
+    if (writes(arg.access())) count(PmuCounter::kViewBytesWritten, bytes);
+  }
+  count(PmuCounter::kScalarArgs, task.record->scalar_count - operands);
+  run_->arch.pmu.store(pmu_memory_, std::to_underlying(token_), std::exchange(counts_, {}));
+}
+
 void Core::record_event(std::uint64_t now_ns) {
+  if (run_->has_pmu()) store_counts(now_ns);
   const Payload& payload = registers.payload_for(token_);
   Status recorded = or_out_of_memory([&] {
-    run_->traces[static_cast<std::size_t>(id_)].push_back(
-        {payload.task->number, payload.block, static_cast<Lane>(payload.lane), id_, start_ns_, now_ns});
+    run_->traces[static_cast<std::size_t>(id_)].push_back({payload.task->number, payload.block,
+                                                           static_cast<Lane>(payload.lane), id_,
+                                                           start_ns_, now_ns});
     return Status();
   });
   if (!recorded && !error_) error_ = std::move(recorded).error();

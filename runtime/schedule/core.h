@@ -29,6 +29,8 @@ class Core final : private CoreServices {
     return conditions_[parity(token)];
   }
 
+  [[nodiscard]] const PmuMemory& pmu_memory() const { return pmu_memory_; }
+
   // Acknowledges a new token, if the core is free and there is one.
   template <Environment Env>
   bool accept(Env& env, std::uint64_t now_ns) {
@@ -88,6 +90,8 @@ class Core final : private CoreServices {
   void call_kernel() noexcept;
   void note_overrun(std::uint64_t elapsed_ns);
   void record_event(std::uint64_t now_ns);
+  void count(PmuCounter counter, std::uint64_t amount = 1);
+  void store_counts(std::uint64_t now_ns);
   void add_condition(const Completion& condition);
 
   void wait_at(Barrier barrier) override;
@@ -101,14 +105,17 @@ class Core final : private CoreServices {
   Barrier waiting_at_ = Barrier::kNone;
   bool cancelled_ = false;
   bool on_fiber_ = false;
- bool skips_kernel_ = false;
+  bool skips_kernel_ = false;
   std::optional<Error> error_;
   // Made when a kernel first needs it.
   std::unique_ptr<Fiber> fiber_;
   std::array<std::vector<std::byte>, 2> conditions_;
   std::vector<std::unique_ptr<Transfer>> transfers_;
- std::size_t next_transfer_ = 0;
-std::uint64_t transfers_run_ = 0;
+  std::size_t next_transfer_ = 0;
+  std::uint64_t transfers_run_ = 0;
+  // Of the running kernel.
+  PmuCounts counts_{};
+  PmuMemory pmu_memory_{};
 };
 
 }  // namespace lockstep

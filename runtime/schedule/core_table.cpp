@@ -13,6 +13,13 @@ void CoreTable::assign(std::uint32_t index, std::uint32_t schedulers, std::span<
   foreign_clusters_ = (size32(cores) - owned) / kLanes;
 }
 
+void CoreTable::begin(RunState& run, std::uint32_t scheduler) {
+  run_ = &run;
+  phases_.begin(run, run.activity != nullptr ? &run.activity->schedulers[scheduler] : nullptr);
+  pmu_records_ = run.has_pmu() ? &run.activity->pmu[scheduler] : nullptr;
+  never_queue_ = run.has_pmu() && !run.arch.pmu.outlasts_next_kernel ? owned_ : CoreSet();
+}
+
 bool CoreTable::all_lanes_have_met(std::uint32_t bit) const {
   const Payload& own = seats_[bit].payload();
   const std::uint32_t lanes = own.task->record->lane_mask();

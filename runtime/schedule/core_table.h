@@ -1,10 +1,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <span>
 
 #include "runtime/schedule/core.h"
-#include <bit>
+#include "runtime/schedule/phase_log.h"
 
 namespace lockstep {
 
@@ -14,12 +15,14 @@ class CoreTable {
  public:
   // Takes every `schedulers`th cluster from `index` on. Their cores must be idle.
   void assign(std::uint32_t index, std::uint32_t schedulers, std::span<Core> cores);
-  void begin(RunState& run) { run_ = &run; }
+  void begin(RunState& run, std::uint32_t scheduler);
 
+  // The scheduler's. Each kernel that is found ended counts, and each core that is started.
+  [[nodiscard]] PhaseLog& phases() { return phases_; }
   [[nodiscard]] std::uint32_t foreign_clusters() const { return foreign_clusters_; }
   [[nodiscard]] CoreSet idle() const { return owned_ - busy_; }
   // Idle, or with a free pending slot.
-  [[nodiscard]] CoreSet available() const { return idle() | can_queue_; }
+  [[nodiscard]] CoreSet available() const { return idle() | (can_queue_ - never_queue_); }
   [[nodiscard]] bool any_busy() const { return !busy_.empty(); }
   // Busy, and not waiting at a barrier.
   [[nodiscard]] bool any_running() const { return busy_ != parked_; }
@@ -28,17 +31,16 @@ class CoreTable {
   // whether any kernel ended.
   template <Environment Env>
   bool poll(Env& env) {
-bool any_ended = false;
-    (busy_ - parked_).for_each([&](std::uint32_t bit) {
-      any_ended |= poll_core(env, bit);
-    });
+    bool any_ended = false;
+    (busy_ - parked_).for_each([&](std::uint32_t bit) { any_ended |= poll_core(env, bit); });
     if (!parked_.empty()) [[unlikely]]
       release_barriers(env);
     return any_ended;
   }
 
   // A dispatch has two steps, so that a sync_start group can hold cores before any starts.
-  // This is the first, for a place that CoreSet::places_for() gave. Returns the cores that it takes.
+  // This is the first, for a place that CoreSet::places_for() gave. Returns the cores that it
+  // takes.
   CoreSet fill_block(std::uint32_t place, const ReadyEntry& entry, std::uint32_t block) {
     const auto fill = [&](std::uint32_t bit, std::uint32_t lanes) {
       const Seat& seat = seats_[bit];
@@ -56,6 +58,8 @@ bool any_ended = false;
   // Sends each of these cores the token for its filled payload.
   template <Environment Env>
   void start(Env& env, CoreSet cores) {
+    if (phases_.is_on()) [[unlikely]]
+      phases_.count(env, cores.size());
     (cores - busy_).for_each([&](std::uint32_t bit) {
       Seat& seat = seats_[bit];
       seat.running = next_token(seat.running);
@@ -65,7 +69,7 @@ bool any_ended = false;
     (cores - idle()).for_each([&](std::uint32_t bit) {
       Seat& seat = seats_[bit];
       seat.has_pending = true;
- run_->reach(Probe::kPendingSlotUsed);
+      run_->reach(Probe::kPendingSlotUsed);
       env.store(seat.core->registers.command, next_token(seat.running));
     });
     busy_ |= cores;
@@ -90,9 +94,9 @@ bool any_ended = false;
     const CoreStatus status = env.load(seat.core->registers.status);
     const bool overtaken = seat.has_pending && token_of(status) == next_token(seat.running);
     if (overtaken) {
- run_->reach(Probe::kPendingOvertook);
- if (!retire_running(env, seat)) return false;
-}
+      run_->reach(Probe::kPendingOvertook);
+      if (!retire_running(env, seat)) return false;
+    }
     if (token_of(status) != seat.running) return false;
     if (!is_fin(status)) {
       if (!seat.has_pending) can_queue_ |= CoreSet::of(bit);
@@ -121,6 +125,8 @@ bool any_ended = false;
     const Payload& payload = seat.payload();
     if (payload.conditions != 0 && !forward_conditions(env, seat)) [[unlikely]]
       return false;
+    if (phases_.is_on()) [[unlikely]]
+      record_end(env, seat);
     if (signal(env, *payload.task)) run_->header->finished.push(env, *payload.task);
     if (seat.has_pending) seat.running = next_token(seat.running);
     seat.has_pending = false;
@@ -128,13 +134,29 @@ bool any_ended = false;
   }
 
   template <Environment Env>
+  [[gnu::noinline]] void record_end(Env& env, const Seat& seat) {
+    phases_.count(env);
+    if (pmu_records_ == nullptr) return;
+    const Payload& payload = seat.payload();
+    PmuRecord record{payload.task->number, payload.block, static_cast<Lane>(payload.lane),
+                     seat.core->id()};
+    if (run_->arch.pmu.collect(seat.core->pmu_memory(), std::to_underlying(seat.running),
+                               record.counts)) {
+      run_->log(*pmu_records_, record);
+    } else {
+      // Short enough to need no allocation.
+      run_->fail(env, {payload.task, payload.block, {ErrorCode::kDeviceFault, "stale PMU slot"}});
+    }
+  }
+
+  template <Environment Env>
   [[gnu::noinline]] bool forward_conditions(Env& env, const Seat& seat) {
     const Payload& payload = seat.payload();
     const std::optional<std::uint64_t> ticket = run_->mailbox.reserve(env, payload.conditions);
     if (!ticket) {
- run_->reach(Probe::kMailboxFull);
- return false;
-}
+      run_->reach(Probe::kMailboxFull);
+      return false;
+    }
     env.add(payload.task->signals_left, payload.conditions);
     const std::size_t bytes = run_->arch.completions.entry_bytes;
     for (std::uint32_t index = 0; index < payload.conditions; ++index) {
@@ -167,7 +189,7 @@ bool any_ended = false;
                            ? env.load(seat.payload().task->arrivals) >= seat.release_at
                            : all_lanes_have_met(bit);
       if (failed && !met) run_->reach(Probe::kBarrierReleasedByFailure);
- if (met || failed) released |= CoreSet::of(bit);
+      if (met || failed) released |= CoreSet::of(bit);
     }
     parked_ -= released;
     while (!released.empty()) {
@@ -185,8 +207,12 @@ bool any_ended = false;
   CoreSet busy_;
   // Busy cores that have acknowledged their token and have none pending.
   CoreSet can_queue_;
+  // All, while a queued kernel could overwrite counts that are wanted.
+  CoreSet never_queue_;
   // Busy cores whose kernel waits at a barrier.
   CoreSet parked_;
+  PhaseLog phases_;
+  std::vector<PmuRecord>* pmu_records_ = nullptr;
   std::array<Seat, kMaxCores> seats_;
 };
 

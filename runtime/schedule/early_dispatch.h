@@ -121,6 +121,7 @@ class EarlyCores {
         continue;
       // Only now is the berth sure to keep its task, which may be another than when it was loaded.
       held_[index] = cores.fill_block(places.take_lowest(), {berth.task, 1, state.lane_mask}, 0);
+      cores.phases().count(env, lane_count(state.lane_mask));
     }
   }
 

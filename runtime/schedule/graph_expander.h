@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/schedule/run_state.h"
+#include "runtime/schedule/phase_log.h"
 
 namespace lockstep {
 
@@ -17,20 +17,25 @@ class GraphExpander {
 
   // Activates at most one call, and returns whether it did.
   template <Environment Env>
-  bool step(Env& env) {
+  bool step(Env& env, PhaseLog& phases) {
     SharedHeader& header = *run_->header;
     // In this order, a call that is ready is also known to need expanding.
     header.to_activate[scheduler_].drain(env, [this](Frame& frame) { ready_.push(frame); });
     header.to_expand[scheduler_].drain(env, [this](Frame& frame) { unexpanded_.push(frame); });
-    if (unexpanded_.front() != nullptr && expand_some(*unexpanded_.front())) unexpanded_.pop();
+    if (unexpanded_.front() != nullptr) {
+      phases.count(env);
+      if (expand_some(*unexpanded_.front())) unexpanded_.pop();
+    }
     const bool activates = ready_.front() != nullptr && ready_.front()->nodes_left != kNoIndex;
     if (activates) {
+      phases.count(env);
       ready_.front()->begin_temporaries();
       header.activated.push(env, ready_.pop());
     } else if (ready_.front() != nullptr) {
       run_->reach(Probe::kCallReadyBeforeExpanded);
     }
     if (unexpanded_.front() != nullptr || ready_.front() != nullptr) env.wake_schedulers();
+    phases.end(env, Phase::kGraphPrepare);
     return activates;
   }
 

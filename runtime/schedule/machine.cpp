@@ -10,7 +10,24 @@ Machine::Machine(const Arch& arch, Token latest_token)
     cores_[id].power_on(run_, CoreId{id}, latest_token);
 }
 
-void Machine::begin(std::uint32_t schedulers, bool trace) {
+// The lists keep their storage from run to run.
+void Machine::begin_activity(std::uint32_t schedulers, TraceLevel level) {
+  run_.activity = nullptr;
+  run_.activity_is_incomplete.store(false, std::memory_order_relaxed);
+  if (level == TraceLevel::kBlocks) return;
+  activity_.schedulers.resize(schedulers);
+  activity_.pmu.resize(level == TraceLevel::kPmu ? schedulers : 0);
+  for (auto& events : activity_.schedulers) events.clear();
+  for (auto& records : activity_.pmu) records.clear();
+  activity_.orchestrator.clear();
+  activity_.resolver.clear();
+  activity_.tasks.clear();
+  activity_.failed_task.reset();
+  run_.activity = &activity_;
+}
+
+void Machine::begin(std::uint32_t schedulers, const RunOptions& options) {
+  begin_activity(schedulers, options.trace ? options.trace_level : TraceLevel::kBlocks);
   const bool new_split = std::exchange(scheduler_count_, schedulers) != schedulers;
   for (std::uint32_t index = 0; index < schedulers; ++index) {
     if (new_split) schedulers_[index].assign(index, schedulers, cores_);
@@ -19,7 +36,7 @@ void Machine::begin(std::uint32_t schedulers, bool trace) {
   resolver_.begin(run_, schedulers);
   ++run_.number;
   run_.traces = {};
-  if (trace) {
+  if (options.trace) {
     traces_.resize(cores_.size());
     for (Trace& events : traces_) events.clear();
     run_.traces = traces_;
@@ -37,6 +54,12 @@ Trace Machine::collect_trace() const {
   Trace trace;
   for (const Trace& events : run_.traces) trace.insert(trace.end(), events.begin(), events.end());
   return trace;
+}
+
+Result<RunTrace> Machine::latest_trace() const {
+  if (run_.activity_is_incomplete.load(std::memory_order_relaxed))
+    return fail(ErrorCode::kOutOfMemory, "the host's memory ran out while the run was traced");
+  return RunTrace{collect_trace(), run_.activity != nullptr ? activity_ : Activity()};
 }
 
 }  // namespace lockstep

@@ -17,11 +17,13 @@ class Machine {
   ~Machine() = default;
 
   // Readies the actors for run(), which the caller has restored.
-  void begin(std::uint32_t schedulers, bool trace);
+  void begin(std::uint32_t schedulers, const RunOptions& options);
   // Once the actors are quiet, only kernels stuck at a barrier can be left on cores. If there are
   // any, this marks the run as failed and returns true: executing it again then unwinds them.
   [[nodiscard]] bool cancel_stuck_kernels();
   [[nodiscard]] Trace collect_trace() const;
+  // Of the latest run, without its scopes, and numbered as during the run.
+  [[nodiscard]] Result<RunTrace> latest_trace() const;
 
   [[nodiscard]] const Arch& arch() const { return run_.arch; }
   [[nodiscard]] RunState& run() { return run_; }
@@ -34,12 +36,15 @@ class Machine {
   }
 
  private:
+  void begin_activity(std::uint32_t schedulers, TraceLevel level);
+
   RunState run_;
   Resolver resolver_;
   std::uint32_t scheduler_count_ = 0;
   std::vector<Scheduler> schedulers_;
   std::vector<Core> cores_;
   std::vector<Trace> traces_;
+  Activity activity_;
 };
 
 }  // namespace lockstep

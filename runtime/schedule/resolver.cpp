@@ -11,6 +11,7 @@ void Resolver::begin(RunState& run, std::uint32_t schedulers) {
   deferred_.begin(run);
   intake_.begin(run);
   early_.begin(run, schedulers);
+  phases_.begin(run, run.activity != nullptr ? &run.activity->resolver : nullptr);
 }
 
 bool Resolver::predicate_holds(const TaskState& task) {
@@ -65,6 +66,7 @@ void Resolver::open_frame(TaskState& call) {
 }
 
 void Resolver::release_call(TaskState& call) {
+  note(call, Milestone::kCallStarted);
   if (call.frame->call != nullptr) open_frame(call);
   progress_.to_activate.push(callee_frame(call));
 }

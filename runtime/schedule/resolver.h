@@ -32,22 +32,36 @@ class Resolver {
   void step(Env& env) {
     SharedHeader& header = *run_->header;
     deferred_.poll(env, [&](TaskState& task) {
+      phases_.count(env);
       if (signal(env, task)) retire(task);
     });
+    phases_.end(env, Phase::kAsyncPoll);
     if (run_->has_failed(env)) return;
-    header.finished.drain(env, [this](TaskState& task) { retire(task); });
-    if ((progress_.in_use & kGraphsInUse) != 0)
-      header.activated.drain(env, [this](Frame& frame) { start_nodes(frame); });
+    header.finished.drain(env, [&](TaskState& task) {
+      phases_.count(env);
+      retire(task);
+    });
+    if ((progress_.in_use & kGraphsInUse) != 0) {
+      header.activated.drain(env, [&](Frame& frame) {
+        phases_.count(env);
+        start_nodes(frame);
+      });
+    }
     if (run_->stream != nullptr) {
-      intake_.take_new(env, [this](TaskState& task) {
+      intake_.take_new(env, [&](TaskState& task) {
+        phases_.count(env);
         ++progress_.unfinished;
         meet(task);
       });
-    } else if (meet_more_of_image()) {
+    } else if (meet_more_of_image(env)) {
       env.wake_resolver();
     }
-    while (progress_.over.front() != nullptr) retire(progress_.over.pop());
+    while (progress_.over.front() != nullptr) {
+      phases_.count(env);
+      retire(progress_.over.pop());
+    }
     publish(env);
+    phases_.end(env, Phase::kResolve);
     if (progress_.unfinished == 0) {
       env.store(header.completed, progress_.completed);
       env.store(header.done, 1);
@@ -65,12 +79,14 @@ class Resolver {
   using TaskList = Backlog<TaskState, &TaskState::next>;
 
   // Returns whether some are still left.
-  bool meet_more_of_image() {
+  template <Environment Env>
+  bool meet_more_of_image(Env& env) {
     Frame& root = *run_->root;
     const std::span<const TaskRecord> tasks = root.code->image.tasks;
     std::uint32_t& met = progress_.met;
-    for (const std::uint32_t end = std::min(size32(tasks), met + kNewTasksPerStep); met < end;
-         ++met) {
+    const std::uint32_t end = std::min(size32(tasks), met + kNewTasksPerStep);
+    phases_.count(env, end - met);
+    for (; met < end; ++met) {
       root.place.tasks[met].start(tasks[met], root, met);
       meet(root.place.tasks[met]);
     }
@@ -96,6 +112,7 @@ class Resolver {
     const TaskRecord& record = *task.record;
     const std::uint32_t lanes = record.lane_mask();
     if (lanes == 0 || (record.predicate != Comparison::kAlways && !predicate_holds(task))) {
+      if (lanes != 0) note(task, Milestone::kSkipped);
       // It retires later in this step, so that a chain of such tasks needs no recursion.
       if (record.kind == TaskKind::kGraph)
         release_call(task);
@@ -121,7 +138,13 @@ class Resolver {
     while (first != nullptr) wait_or_release(*std::exchange(first, first->next));
   }
 
+  void note(const TaskState& task, Milestone milestone) {
+    if (phases_.is_on()) [[unlikely]]
+      run_->log(run_->activity->tasks, {task.number, milestone, phases_.start_ns()});
+  }
+
   void retire(TaskState& task) {
+    note(task, Milestone::kCompleted);
     Frame& frame = *task.frame;
     if (frame.call == nullptr) {
       --progress_.unfinished;
@@ -229,6 +252,7 @@ class Resolver {
   DeferredCompletions deferred_;
   StreamIntake intake_;
   EarlyOffers early_;
+  PhaseLog phases_;
 };
 
 }  // namespace lockstep

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "runtime/base/probes.h"
+#include "runtime/execute/activity.h"
 #include "runtime/execute/options.h"
 #include "runtime/schedule/copy_engine.h"
 #include "runtime/schedule/core_set.h"
@@ -92,6 +93,9 @@ struct RunState {
   bool ends_temporaries = false;
   // One trace per core, or none.
   std::span<Trace> traces;
+  // Null below TraceLevel::kActivity. Each list in it has one actor that appends to it.
+  Activity* activity = nullptr;
+  std::atomic<bool> activity_is_incomplete = false;
   // Written by whoever sets `header->failed`, and read when all is quiet.
   std::optional<TaskFailure> failure;
   CopyEngine copy_engine;
@@ -108,12 +112,25 @@ struct RunState {
   // The first error wins.
   template <Environment Env>
   void fail(Env& env, TaskFailure why) {
-    if (env.replace(header->failed, 0, 1)) failure = std::move(why);
+    if (!env.replace(header->failed, 0, 1)) return;
+    if (activity != nullptr) activity->failed_task = why.task->number;
+    failure = std::move(why);
   }
   template <Environment Env>
   bool has_failed(Env& env) {
     return env.load(header->failed) != 0;
   }
+
+  // To one of the activity's lists. An actor cannot throw, and the run need not fail.
+  template <class Event>
+  [[gnu::noinline]] void log(std::vector<Event>& events, const Event& event) noexcept {
+    try {
+      events.push_back(event);
+    } catch (const std::bad_alloc&) {
+      activity_is_incomplete.store(true, std::memory_order_relaxed);
+    }
+  }
+  [[nodiscard]] bool has_pmu() const { return activity != nullptr && !activity->pmu.empty(); }
 
   void reach(Probe probe) {
     std::atomic<bool>& reached = probes[std::to_underlying(probe)];

@@ -21,7 +21,7 @@ class Scheduler {
   void begin(RunState& run) {
     run_ = &run;
     reserved_ = CoreSet();
-    cores_.begin(run);
+    cores_.begin(run, index_);
     graphs_.begin(run, index_);
     early_.begin(run, index_);
   }
@@ -32,8 +32,9 @@ class Scheduler {
   void step(Env& env) {
     // Even a kernel that does not complete its task may have raised a counter.
     bool any_news = cores_.poll(env);
+    cores_.phases().end(env, Phase::kComplete);
     if ((env.load(run_->header->queues_in_use) & kGraphsInUse) != 0 && !run_->has_failed(env))
-      any_news |= graphs_.step(env);
+      any_news |= graphs_.step(env, cores_.phases());
     if (any_news) env.wake_resolver();
     dispatch(env);
   }
@@ -57,9 +58,11 @@ class Scheduler {
   [[gnu::noinline]] bool dispatch_around_berths(Env& env, std::uint32_t in_use) {
     const bool any_ready = is_any_ready(env);
     early_.settle(env, cores_, any_ready);
+    cores_.phases().end(env, Phase::kEarlyDispatch);
     // Reserved cores must start even when their group has left the queue.
     if ((any_ready || !reserved_.empty()) && dispatch_ready(env, in_use)) return true;
     if (reserved_.empty() && !is_any_ready(env)) early_.hold(env, cores_);
+    cores_.phases().end(env, Phase::kEarlyDispatch);
     return false;
   }
 
@@ -76,6 +79,7 @@ class Scheduler {
   template <Environment Env>
   [[gnu::always_inline]] bool dispatch_ready(Env& env, std::uint32_t in_use) {
     const CoreSet held_for_group = (in_use & kSyncStartBit) != 0 ? gather_groups(env) : CoreSet();
+    cores_.phases().end(env, Phase::kDrain);
     CoreSet held = held_for_group;
     bool any_left = false;
     for (std::uint32_t left = in_use & (kSyncStartBit - 1); left != 0; left &= left - 1) {
@@ -86,6 +90,7 @@ class Scheduler {
       held |= CoreSet::all_lanes(lanes_of(shape));
       run_->reach(Probe::kWorkHeldBack);
     }
+    cores_.phases().end(env, Phase::kDispatch);
     return any_left;
   }
 
@@ -114,6 +119,7 @@ class Scheduler {
       const Claim claim = fill_payloads(groups, from, from.entry + 1, places, 0);
       if (!env.replace(groups.head, from, claim.to)) continue;
       if (from.block != 0 && reserved_.empty()) run_->reach(Probe::kGroupSpannedSchedulers);
+      cores_.phases().count(env, claim.cores.size());
       reserved_ |= claim.cores;
       reserved_for_ = from.entry;
       if (claim.to.entry != from.entry) env.wake_schedulers();

@@ -21,6 +21,7 @@ Status Worker::State::begin_run(const RunOptions& options) {
   own_build.reset();
   ring_use = {};
   replayable_ = false;
+  execution_ = 0;
   LOCKSTEP_TRY(device.check(options));
   return device.streams().drain();
 }
@@ -66,7 +67,31 @@ Result<RunReport> Worker::State::replay(const RunOptions& options) {
     return fail(ErrorCode::kInvalidState,
                 "there is no successful run to replay, or it was streamed");
   LOCKSTEP_TRY(device.streams().drain());
+  expect_execution(/*is_streamed=*/false);
   return slot_->execute(options, labels_of(own_build ? own_build->get() : nullptr));
+}
+
+void Worker::State::expect_execution(bool is_streamed) {
+  execution_ = device.executions() + 1;
+  was_streamed_ = is_streamed;
+}
+
+Result<RunTrace> Worker::State::last_trace() const {
+  if (execution_ != device.executions() || (was_streamed_ && !own_build)) return {};
+  Result<RunTrace> trace = device.latest_trace();
+  if (!trace || !was_streamed_) return trace;
+  trace->scopes = streaming_->scope_events();
+  const auto renumber = [records = size32((*own_build)->image.tasks)](std::uint32_t& task) {
+    task = number_in_image(task, records);
+  };
+  Activity& activity = trace->activity;
+  for (BlockEvent& event : trace->blocks) renumber(event.task);
+  for (TaskEvent& event : activity.tasks) renumber(event.task);
+  for (std::vector<PmuRecord>& records : activity.pmu) {
+    for (PmuRecord& record : records) renumber(record.task);
+  }
+  if (activity.failed_task) renumber(*activity.failed_task);
+  return trace;
 }
 
 Result<RunReport> Worker::State::launch(const RunArgs& args, const HostBuild* build,
@@ -91,6 +116,7 @@ Result<RunReport> Worker::State::launch(const RunArgs& args, const CheckedPacket
   LOCKSTEP_TRY(room);
   LOCKSTEP_TRY(packet().bind(slot_->identity(), staging().regions()));
   LOCKSTEP_TRY(slot_->load(checked));
+  expect_execution(/*is_streamed=*/false);
   Result<RunReport> report = copy_back(args, slot_->execute(options, labels_of(build)));
   LOCKSTEP_TRY(report);
   ring_use = report->rings;
@@ -122,6 +148,7 @@ Result<RunReport> Worker::State::stream(const RunArgs& args, const Orchestrate& 
     return staging().regions();
   };
   const ScopeExit unhook([this] { device.memory().on_shortage({}); });
+  expect_execution(/*is_streamed=*/true);
   StreamingRuntime::Outcome outcome = streaming_->run(args, orchestrate, options, std::cref(stage));
   own_build = std::move(outcome.build);
   ring_use = outcome.rings;

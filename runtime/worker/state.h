@@ -56,6 +56,7 @@ class Worker::State {
   [[nodiscard]] Result<RunHandle> submit(const RunArgs& args,
                                          std::shared_ptr<const Orchestrate> orchestrate,
                                          const RunOptions& options);
+  [[nodiscard]] Result<RunTrace> last_trace() const;
 
   Device device;
   Builder builder{device.arch(), device.kernels()};
@@ -92,6 +93,7 @@ class Worker::State {
   [[nodiscard]] Status begin_run(const RunOptions& options);
   [[nodiscard]] Result<RunReport> stream(const RunArgs& args, const Orchestrate& orchestrate,
                                          const RunOptions& options);
+  void expect_execution(bool is_streamed);
   // After an execution, whether it failed or not.
   [[nodiscard]] Result<RunReport> copy_back(const RunArgs& args, Result<RunReport> report);
   // Both run packet().
@@ -123,6 +125,9 @@ class Worker::State {
   // Made by the first streamed run.
   std::optional<StreamingRuntime> streaming_;
   bool replayable_ = false;
+  // The device's number for the execution of the last run, if it got that far.
+  std::uint64_t execution_ = 0;
+  bool was_streamed_ = false;
   std::atomic<bool> busy_ = false;
   Submission latest_;
   // Last, since its runs use all the rest.

@@ -33,6 +33,9 @@ const HostBuild* Worker::last_build() const {
   const std::optional<BuildLease>& build = state_->settled().own_build;
   return build ? build->get() : nullptr;
 }
+Result<RunTrace> Worker::last_trace() const {
+  return state_->exclusively([&] { return state_->last_trace(); });
+}
 RingUse Worker::last_ring_use() const { return state_->settled().ring_use; }
 void Worker::limit_definition_cache(std::size_t bytes) {
   state_->settled().builder.definition_cache().set_limit(bytes);

@@ -78,6 +78,9 @@ class Worker {
   [[nodiscard]] const HostBuild* last_build() const;
   // RunReport::rings, also for a streamed run that failed.
   [[nodiscard]] RingUse last_ring_use() const;
+  // All that the last run or replay traced, whether or not it succeeded. Empty if nothing was
+  // executed, or if a streamed run left no graph to number its tasks by.
+  [[nodiscard]] Result<RunTrace> last_trace() const;
 
   // Graph Definitions are kept between runs, up to about this much host memory; 64 MiB at first.
   void limit_definition_cache(std::size_t bytes);
