@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-lockstep_glob(sources tests generate oracles program reference run)
+lockstep_glob(sources tests generate oracles program reference run search)
 lockstep_library(props
   SOURCES ${sources}
   PUBLIC lockstep::runtime

@@ -124,6 +124,10 @@ Program generate_within(const Features& features, std::uint64_t seed) {
     const props::Generated drawn = generate_case(
         choices, {takes_mistakes ? props::Mistakes::kSometimes : props::Mistakes::kNone});
     Program program = drawn.program;
+    // A hint has no meaning to conform to, so a backend need not know the key.
+    for (Body* body : bodies_of(program)) {
+      for (auto* task : props::steps_of<props::KernelTask>(*body)) task->early_dispatch = false;
+    }
     if (draw == kMostDraws || allows(features, features_of(program, interpret(program))))
       return program;
     restrict_to(features, program);

@@ -212,6 +212,26 @@ class Flags {
       command->excludes(own);
   }
 
+  void findings() {
+    path("--findings", "DIR", arguments_.findings,
+         "Where to save shrunk cases (default lockstep-findings)")
+        ->envname("LOCKSTEP_FINDINGS");
+  }
+
+  void seconds(const char* help) {
+    value("--seconds", "S", help, "seconds from 0.001 to 1e8",
+          [&seconds = arguments_.seconds](const std::string& text) {
+            seconds = decimal<double>(text).value_or(0);
+            return *seconds >= 0.001 && *seconds <= 1e8;
+          });
+  }
+
+  void one_case() {
+    path("CASE", "", arguments_.case_file, "A case file")->required();
+    flag("--from-fuzzer", arguments_.from_fuzzer, "CASE is an input of fuzz_program instead");
+    findings();
+  }
+
   // For a subcommand that runs one program in one way.
   void one_execution() {
     program();
@@ -251,10 +271,7 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
                               "Add this many generated programs");
   flags.seed("Draws the schedules and the generated programs (default 1)");
   flags.path("--junit", "FILE", arguments.output, "Write a JUnit XML report");
-  flags
-      .path("--findings", "DIR", arguments.findings,
-            "Where to save shrunk programs (default lockstep-findings)")
-      ->envname("LOCKSTEP_FINDINGS");
+  flags.findings();
   flags.runtime("Only hbg (host_build_graph) or tmr (tensormap_and_ringbuffer) (default: both)");
   flags.threads("Host threads for the threaded runs (default 2)");
   flags.device("drawn for each run");
@@ -318,6 +335,35 @@ void declare_bench(CLI::App& app, Arguments& arguments) {
       kMostRepeats);
 }
 
+void declare_cases(CLI::App& app, Arguments& arguments) {
+  Flags search(app, arguments, Subcommand::kSearch, "search",
+               "Try generated programs, schedules and faults until one breaks the runtime",
+               "  lockstep search --seconds 600 --seed 7");
+  search.seconds("How long to search (default 60)");
+  search.seed("Draws the programs and their runs (default 1)");
+  search.findings();
+  search.device("drawn for each run");
+
+  Flags shrink(app, arguments, Subcommand::kShrink, "shrink",
+               "Make a failing case as small as possible",
+               "  lockstep shrink case.json -o small.json\n"
+               "  lockstep shrink --from-fuzzer crash-1f0c");
+  shrink.one_case();
+  shrink.path("-o,--output", "FILE", arguments.output,
+              "The case file to write, in place of one among the findings");
+  shrink.seconds("How long to shrink at most (default 60)");
+
+  Flags replay(app, arguments, Subcommand::kReplay, "replay",
+               "Run a case again, and fail if it does",
+               "  lockstep replay case.json\n"
+               "  lockstep replay case.json --deviations 2");
+  replay.one_case();
+  replay.seconds("The processor time after which a trial hangs (default 10)");
+  replay.number<std::uint32_t>("--deviations", "K", arguments.deviations,
+                               "Try the last run under every schedule with up to K deviations", 0,
+                               64);
+}
+
 }  // namespace
 
 Result<Arguments> parse_arguments(std::span<const char* const> words) {
@@ -331,7 +377,7 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       ->group("");
   app.require_subcommand(0, 1);
   for (const auto declare : {declare_run, declare_parity, declare_merge, declare_gen, declare_pack,
-                             declare_inspect, declare_bench}) {
+                             declare_inspect, declare_bench, declare_cases}) {
     declare(app, arguments);
   }
   app.footer(

@@ -25,6 +25,9 @@ enum class Subcommand : std::uint8_t {
   kInspect,
   kBench,
   kMerge,
+  kSearch,
+  kShrink,
+  kReplay,
 };
 
 // An empty path means that its flag was not given.
@@ -61,6 +64,12 @@ struct Arguments {
   std::uint32_t repeat = 21;
   std::uint32_t tasks_shown = 20;
   bool plant_mistake = false;
+
+  // For `search`, `shrink` and `replay`.
+  std::string case_file;
+  bool from_fuzzer = false;
+  std::optional<double> seconds;
+  std::optional<std::uint32_t> deviations;
 };
 
 // `words` start with the program's own name. Wrong usage is kInvalidArgument.

@@ -39,6 +39,9 @@ Result<Reply> dispatch(const Arguments& arguments, std::span<const NamedProgram>
     case Subcommand::kPack: return pack_command(arguments, programs.front().program);
     case Subcommand::kInspect: return inspect_command(arguments);
     case Subcommand::kBench: return bench_command(arguments, programs.front().program);
+    case Subcommand::kSearch: return search_command(arguments);
+    case Subcommand::kShrink: return shrink_command(arguments);
+    case Subcommand::kReplay: return replay_command(arguments);
     case Subcommand::kVersion: return answer("version", "lockstep " + arguments.answer + "\n");
     case Subcommand::kHelp: break;
   }

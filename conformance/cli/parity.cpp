@@ -27,6 +27,8 @@ props::RigOptions rig_options(const Arguments& arguments) {
   props::RigOptions options{.aicpu_threads = arguments.run.aicpu_threads,
                             .kernel_timeout = arguments.run.kernel_timeout};
   if (arguments.run.threads != 0) options.threads = arguments.run.threads;
+  if (arguments.names_runtime) options.runtime = arguments.run.runtime;
+  if (arguments.names_rings) options.rings = arguments.run.rings;
   return options;
 }
 

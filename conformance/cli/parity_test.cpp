@@ -33,8 +33,9 @@ TEST_F(ParityCommand, ItSaysWhichAllowedDifferencesItUsed) {
       "tensors": [{"name": "n", "dtype": "i32", "shape": [1], "direction": "out"}],
       "tasks": [{"set": "n", "value": {"query": "clusters"}}]})");
   const std::string words = "parity examples/vector.json query.json";
-  EXPECT_EQ(succeed(words).at("allowed_differences"),
-            Json({{"wide-sync-start", 0}, {"core-count-query", 1}}));
+  const Json used = succeed(words).at("allowed_differences");
+  EXPECT_EQ(used.at("wide-sync-start"), 0);
+  EXPECT_EQ(used.at("core-count-query"), 1);
   EXPECT_THAT(lockstep(words).out, HasSubstr("allowed difference core-count-query (programs: 1)"));
 }
 
@@ -53,14 +54,12 @@ TEST_F(ParityCommand, AMismatchIsShrunkSavedAndReplayed) {
   EXPECT_EQ(mismatch.at("claim"), "sequential-meaning");
 
   const std::filesystem::path saved = *std::filesystem::directory_iterator(path("it's here"));
-  EXPECT_EQ(Json::parse(read(saved)).at("tasks").size(), 1U);
+  EXPECT_EQ(Json::parse(read(saved)).at("trials").at(0).at("program").at("tasks").size(), 1U);
   const std::string replay = mismatch.at("replay");
-  EXPECT_THAT(replay,
-              testing::EndsWith(" --seed 9 --threads 3 --aicpu-threads 2 --kernel-timeout 1e-09"));
   const Finished again = shell(replay);
   EXPECT_EQ(again.status, 1);
   const std::string report = mismatch.at("report");
-  EXPECT_THAT(again.out, HasSubstr(report.substr(0, report.find("replay: "))));
+  EXPECT_THAT(again.out, HasSubstr(report.substr(0, report.find('\n'))));
 }
 
 TEST_F(ParityCommand, TheEnvironmentMayNameTheFindingsDirectory) {

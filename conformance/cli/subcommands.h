@@ -23,5 +23,8 @@ struct NamedProgram;
 [[nodiscard]] Result<Reply> inspect_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> bench_command(const Arguments& arguments,
                                           const props::Program& program);
+[[nodiscard]] Result<Reply> search_command(const Arguments& arguments);
+[[nodiscard]] Result<Reply> shrink_command(const Arguments& arguments);
+[[nodiscard]] Result<Reply> replay_command(const Arguments& arguments);
 
 }  // namespace lockstep::conformance

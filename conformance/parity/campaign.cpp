@@ -87,7 +87,7 @@ class Campaign {
     for (const std::string& feature : examined.missing_features) ++report.missing_features[feature];
     if (examined.refused && kind != CaseKind::kScene) ++report.refused;
     report.schedules += examined.schedules;
-    if (!examined.excuse.empty()) ++report.excused[std::string(examined.excuse)];
+    for (const std::string_view excuse : examined.excuses) ++report.excused[std::string(excuse)];
 
     if (examined.mismatch) {
       const std::scoped_lock lock(mutex_);

@@ -37,8 +37,8 @@ struct Examined {
   std::uint64_t schedules = 0;
   // If there are any, it was skipped.
   std::vector<std::string> missing_features;
-  // The row of props::allowed_differences() that it needed, or empty.
-  std::string_view excuse;
+  // The rows of props::allowed_differences() that it needed.
+  std::vector<std::string_view> excuses;
 };
 
 // For one job. An error ends the campaign.

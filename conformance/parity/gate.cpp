@@ -7,7 +7,7 @@
 
 #include "conformance/parity/scene_parity.h"
 #include "props/generate/generator.h"
-#include "props/oracles/finding.h"
+#include "props/search/finding.h"
 #include "runtime/packet/image.h"
 
 namespace lockstep::conformance {
@@ -31,14 +31,16 @@ class RigExaminer final : public Examiner {
   Result<Examined> listed(std::size_t position) override {
     if (position < gate_.scenes.size()) return examine(gate_.scenes[position]);
     const std::size_t file = position - gate_.scenes.size();
-    Examined examined = examine(gate_.files[file].program, gate_.campaign.seed);
+    Examined examined =
+        examine(gate_.files[file].program, gate_.campaign.seed, props::Effort::kThorough);
     examined.agreement = gate_.file_agreements[file];
     return examined;
   }
 
   Result<Examined> generated(std::uint64_t program_seed, std::uint64_t schedule_seed) override {
     props::Choices choices(program_seed);
-    return examine(generate_program(choices, {props::Mistakes::kSometimes}), schedule_seed);
+    return examine(generate_program(choices, props::kAnyProgram), schedule_seed,
+                   props::Effort::kSampled);
   }
 
  private:
@@ -54,25 +56,25 @@ class RigExaminer final : public Examiner {
     return examined;
   }
 
-  Examined examine(const props::Program& program, std::uint64_t seed) {
+  Examined examine(props::Program program, std::uint64_t seed, props::Effort effort) {
     const std::uint64_t schedules_before = rig_.schedules_tried();
     const std::vector excuses_before(rig_.excuses_used().begin(), rig_.excuses_used().end());
-    const std::optional<props::Mismatch> mismatch = rig_.examine(program, seed);
+    const std::optional<props::Mismatch> mismatch =
+        rig_.examine(draw_trial(std::move(program), seed, gate_.rig, effort));
     Examined examined{.schedules = rig_.schedules_tried() - schedules_before};
     for (std::size_t row = 0; row < excuses_before.size(); ++row) {
       if (rig_.excuses_used()[row] != excuses_before[row])
-        examined.excuse = props::allowed_differences()[row].name;
+        examined.excuses.emplace_back(props::allowed_differences()[row].name);
     }
     examined.refused = !mismatch && examined.schedules == 0;
-    if (mismatch) examined.mismatch = shrink_and_save({program, seed, *mismatch});
+    if (mismatch) examined.mismatch = shrink_and_save({rig_.recent_case(), *mismatch});
     return examined;
   }
 
   GateMismatch shrink_and_save(props::Finding found) {
-    const props::Finding finding = shrink_finding(rig_, std::move(found));
+    const props::Finding finding = shrink_finding(std::move(found));
     const std::scoped_lock lock(gate_.saving);
-    std::string report =
-        report_finding(finding, gate_.campaign.findings, gate_.campaign.command, flags_);
+    std::string report = report_finding(finding, gate_.campaign.findings, gate_.campaign.command);
     constexpr std::string_view kReplayLabel = "\nreplay: ";
     std::string replay = report.substr(report.rfind(kReplayLabel) + kReplayLabel.size());
     replay.pop_back();
@@ -108,6 +110,18 @@ std::string flags_of(const props::RigOptions& options) {
     add("--aicpu-threads", options.aicpu_threads);
   if (options.kernel_timeout != defaults.kernel_timeout) {
     add("--kernel-timeout", std::chrono::duration<double>(options.kernel_timeout).count());
+  }
+  if (options.runtime) add("--runtime", options.runtime == Runtime::kStreaming ? "tmr" : "hbg");
+  if (options.rings) {
+    const auto add_sizes = [&](std::string_view flag, std::uint64_t RingSize::* resource) {
+      std::string sizes;
+      for (const RingSize& ring : *options.rings)
+        sizes += (sizes.empty() ? "" : ",") + std::to_string(ring.*resource);
+      add(flag, sizes);
+    };
+    add_sizes("--window", &RingSize::slots);
+    add_sizes("--heap", &RingSize::heap_bytes);
+    add_sizes("--dependencies", &RingSize::dependencies);
   }
   return flags;
 }

@@ -1,26 +1,21 @@
 #include "fuzz/program/target.h"
 
-#include "props/generate/generator.h"
-#include "props/oracles/finding.h"
+#include "props/oracles/rig.h"
 #include "props/program/reader.h"
 #include "props/program/writer.h"
+#include "props/search/search.h"
 
 namespace lockstep::fuzz {
 
-ProgramCase program_case(Input input) {
-  props::Choices choices(input);
-  const std::uint64_t seed = choices.below(1 << 16);
-  return {props::generate_program(choices, {.mistakes = props::Mistakes::kSometimes}), seed};
-}
-
 Complaint examine_program(Input input, const std::filesystem::path& findings) {
-  auto [program, seed] = program_case(input);
   // A new rig, so that no earlier input has a say.
-  props::Rig rig({.threads = std::nullopt});
-  std::optional<props::Mismatch> mismatch = rig.examine(program, seed);
+  props::Rig rig;
+  std::optional<props::Mismatch> mismatch = rig.examine(props::trial_from_bytes(input));
   if (!mismatch) return std::nullopt;
+  // Well within libFuzzer's limit on the time of one input.
+  constexpr props::Seconds kShrinkingTime{5};
   return props::report_finding(
-      props::shrink_finding(rig, {std::move(program), seed, std::move(*mismatch)}), findings);
+      props::shrink_finding({rig.recent_case(), *std::move(mismatch)}, kShrinkingTime), findings);
 }
 
 Complaint examine_program_file(Input input) {

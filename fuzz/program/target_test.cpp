@@ -5,6 +5,7 @@
 #include "fuzz/support/seed_files.h"
 #include "props/program/reader.h"
 #include "props/reference/interpreter.h"
+#include "props/search/search.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -14,7 +15,7 @@ TEST(ProgramSeeds, UpholdEveryClaimAndHoldValidAndFaultyPrograms) {
   int refused = 0;
   for (const auto& [name, bytes] : seed_files("program")) {
     EXPECT_EQ(examine_program(bytes, testing::TempDir()), std::nullopt) << name;
-    const props::Verdict verdict = props::interpret(program_case(bytes).program);
+    const props::Verdict verdict = props::interpret(props::trial_from_bytes(bytes).program);
     with_work += verdict && verdict->completed >= 5 ? 1 : 0;
     refused += verdict ? 0 : 1;
   }

@@ -6,11 +6,11 @@
 
 #include "fuzz/packet/limits.h"
 #include "fuzz/packet/target.h"
-#include "fuzz/program/target.h"
 #include "fuzz/seeds/task_model.h"
 #include "props/program/file.h"
 #include "props/program/reader.h"
 #include "props/program/writer.h"
+#include "props/search/search.h"
 #include "runtime/base/random.h"
 
 namespace lockstep::fuzz {
@@ -85,7 +85,7 @@ Status make_seeds(const fs::path& directory, std::span<char*> program_files) {
     }
     props::Program program;
     do {
-      program = program_case(random_bytes(random, 1024)).program;
+      program = props::trial_from_bytes(random_bytes(random, 1024)).program;
     } while (!writer.suits(program));
     LOCKSTEP_TRY(writer.write_program(name, program));
   }

@@ -61,7 +61,7 @@ class CallSeries {
   bool try_variation() {
     Views args = last_;
     const std::size_t arg = choices_.below(args.size());
-    switch (choices_.weighted({2, 3, 5, 5, 7, 3})) {
+    switch (choices_.weighted({2, 3, 8, 6, 7, 3})) {
       case 0: break;
       case 1: move_to_twins(args); break;
       case 2: args[arg] = bind(contract_.params[arg], 90, {}); break;

@@ -38,6 +38,9 @@ Draft::Draft(Choices& choices) : Draft(choices, std::make_shared<Library>()) {
   for (std::size_t feature = 0; feature < features_.size(); ++feature) {
     features_[feature] = choices.percent(percent_on);
   }
+  for (std::uint32_t count = choices.below(4); count > 0; --count) {
+    favoured_[choices.below(favoured_.size())] = true;
+  }
   // The chips cannot be compared with each other on a program that has a query.
   if (!choices.percent(25)) turn_off(Feature::kQueries);
   if (choices.percent(65)) {
@@ -48,6 +51,7 @@ Draft::Draft(Choices& choices) : Draft(choices, std::make_shared<Library>()) {
 Draft Draft::start_graph() const {
   Draft graph(choices_, library_);
   graph.features_ = features_;
+  graph.favoured_ = favoured_;
   graph.turn_off(Feature::kElements);
   graph.main_dtype_ = main_dtype_;
   graph.call_depth_ = call_depth_ + 1;
@@ -99,7 +103,7 @@ TensorIndex Draft::add_tensor(Tensor tensor, bool initialised) {
   }
   std::vector<Step>& steps = open_.back().steps;
   const auto* last = steps.empty() ? nullptr : std::get_if<AllocationTask>(&steps.back());
-  if (last == nullptr || last->tensors.size() == 4) append(AllocationTask{});
+  if (last == nullptr || last->tensors.size() >= 4) append(AllocationTask{});
   std::get<AllocationTask>(steps.back()).tensors.push_back(index);
   return index;
 }
@@ -192,6 +196,21 @@ void Draft::append(Step step) {
   }
   open_.back().steps.push_back(std::move(step));
   ++task_count_;
+}
+
+std::vector<TensorIndex> Draft::allocate_together(DType dtype, const Shape& shape,
+                                                  std::uint32_t count) {
+  const auto features = features_;
+  turn_off(Feature::kAllocations);
+  AllocationTask task;
+  while (task.tensors.size() < count) {
+    task.tensors.push_back(
+        add_tensor({"", dtype, shape, Direction::kTemp, Fill{some_scalar(dtype)}}, true));
+    open_.back().tensors.pop_back();
+  }
+  features_ = features;
+  append(task);
+  return task.tensors;
 }
 
 void Draft::set_element(const Argument& element, Value value) {

@@ -16,7 +16,7 @@
 
 namespace lockstep::props {
 
-// Each program turns some of these off, so that the rest get a larger share of it.
+// Each program turns some of these off and favours a few, so that programs differ in kind.
 enum class Feature : std::uint8_t {
   kSteps,
   kIndices,
@@ -53,6 +53,8 @@ enum class Feature : std::uint8_t {
   kElements,
   kLooseness,
   kGraphs,
+  kEarlyDispatch,
+  kLateElements,
   kCount,
 };
 
@@ -105,7 +107,8 @@ class Draft {
     return has(feature) && choices_.percent(percent);
   }
   [[nodiscard]] std::uint32_t weight(Feature feature, std::uint32_t when_on) const {
-    return has(feature) ? when_on : 0;
+    if (!has(feature)) return 0;
+    return favoured_[std::to_underlying(feature)] ? kFavour * when_on : when_on;
   }
 
   // Mostly the main one, since only tensors of one dtype can meet in a task.
@@ -145,6 +148,8 @@ class Draft {
   void submit(Step task, const Argument* target);
   // The same for a task that does what `expansion` says.
   void submit(Step task, const Expansion& expansion);
+  // Appends an allocation task for these temps, which start with contents.
+  std::vector<TensorIndex> allocate_together(DType dtype, const Shape& shape, std::uint32_t count);
   void set_element(const Argument& element, Value value);
   // Graph nodes included.
   [[nodiscard]] std::size_t task_count() const { return task_count_; }
@@ -158,6 +163,8 @@ class Draft {
   [[nodiscard]] Contract finish_graph() &&;
 
  private:
+  static constexpr std::uint32_t kFavour = 8;
+
   Draft(Choices& choices, std::shared_ptr<Library> library);
 
   void give_contents(Tensor& tensor) const;
@@ -168,6 +175,7 @@ class Draft {
   Choices& choices_;
   std::shared_ptr<Library> library_;
   std::bitset<std::to_underlying(Feature::kCount)> features_;
+  std::bitset<std::to_underlying(Feature::kCount)> favoured_;
   DType main_dtype_ = DType::kF32;
   std::size_t call_depth_ = 0;
   Body body_;

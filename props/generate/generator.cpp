@@ -5,16 +5,19 @@
 #include "props/generate/calls.h"
 #include "props/generate/cooperation.h"
 #include "props/generate/draft.h"
+#include "props/generate/extremes.h"
 #include "props/generate/looseness.h"
 #include "props/generate/operands.h"
 #include "props/generate/patterns.h"
 #include "props/generate/tasks.h"
 #include "props/generate/views.h"
+#include "props/program/limits.h"
+#include "props/program/walk.h"
 
 namespace lockstep::props {
 namespace {
 
-constexpr std::size_t kDeepestScope = 4;
+constexpr std::size_t kDeepestScope = 6;
 constexpr std::size_t kDeepestDraft = 3;
 
 std::size_t some_task_count(Choices& choices) {
@@ -80,7 +83,7 @@ Contract some_graph(Draft& caller) {
   return std::move(graph).finish_graph();
 }
 
-void add_scope(Draft& draft, std::size_t goal) {
+void add_scope(Draft& draft, std::size_t goal, std::uint32_t most_tasks = 10) {
   Choices& choices = draft.choices();
   draft.open_scope();
   std::vector<TensorIndex> temps(draft.has(Feature::kTemps) ? choices.between(1, 2) : 0);
@@ -88,13 +91,38 @@ void add_scope(Draft& draft, std::size_t goal) {
   for (const TensorIndex temp : temps) {
     if (choices.percent(50)) add_writer(draft, draft.resolve(some_view(draft, temp)));
   }
-  add_tasks_until(draft, std::min(goal, draft.task_count() + choices.between(0, 10)));
+  add_tasks_until(draft, std::min(goal, draft.task_count() + choices.between(0, most_tasks)));
   // What a temp holds shows in the result only if something carries it out of the scope.
   for (const TensorIndex temp : temps) {
     const Argument arg = draft.resolve(choices.percent(50) ? some_view(draft, temp) : View{temp});
     if (draft.can_read(arg)) add_reader(draft, arg);
   }
   draft.close_scope();
+}
+
+// A ring wraps only when one scope follows another at its depth, and the last ring serves all
+// depths from 3 on.
+void add_scope_series(Draft& draft, std::size_t goal) {
+  Choices& choices = draft.choices();
+  // The rest is left for the scopes inside, and for planted mistakes.
+  const std::size_t depth =
+      choices.percent(2) ? kMaxScopeDepth - 3 : choices.weighted({5, 2, 3, 3, 1});
+  while (draft.scope_depth() < depth) {
+    draft.open_scope();
+    if (depth > kDeepestScope) continue;
+    if (draft.sometimes(Feature::kTemps, 30)) declare_some_tensor(draft, Direction::kTemp);
+    if (choices.percent(30)) add_some_task(draft);
+  }
+  const std::uint32_t most_tasks = choices.percent(50) ? 2 : 6;
+  for (std::size_t turn = 0; turn < goal && draft.task_count() < goal; ++turn) {
+    add_scope(draft, goal, most_tasks);
+    if (choices.percent(15)) add_some_task(draft);
+    if (draft.scope_depth() > 0 && choices.percent(10)) {
+      draft.close_scope();
+      draft.open_scope();
+    }
+  }
+  while (draft.scope_depth() > 0) draft.close_scope();
 }
 
 void add_tasks_until(Draft& draft, std::size_t goal) {
@@ -108,8 +136,8 @@ void add_tasks_until(Draft& draft, std::size_t goal) {
         draft.weight(Feature::kRepeatedViews, 6),
         draft.weight(Feature::kFans, room >= 12 ? 8 : 0),
         draft.weight(Feature::kStamps, 13),
-        draft.weight(Feature::kScopes, draft.scope_depth() < kDeepestScope ? 20 : 0),
-        draft.weight(Feature::kGraphs, draft.call_depth() < kDeepestDraft ? 26 : 0),
+        draft.weight(Feature::kScopes, draft.scope_depth() < kDeepestScope ? 24 : 0),
+        draft.weight(Feature::kGraphs, draft.call_depth() < kDeepestDraft ? 30 : 0),
         draft.weight(Feature::kReductions, 6),
         draft.weight(Feature::kAwaits, 7),
         draft.weight(Feature::kSyncStart, room >= 3 ? 6 : 0),
@@ -117,6 +145,7 @@ void add_tasks_until(Draft& draft, std::size_t goal) {
         draft.weight(Feature::kDummies, 14),
         draft.weight(Feature::kPredicates, 5),
         draft.weight(Feature::kElements, 9),
+        draft.weight(Feature::kLateElements, draft.has(Feature::kElements) ? 20 : 0),
     })) {
       case 0: add_some_task(draft); break;
       case 1: add_tiling(draft); break;
@@ -132,7 +161,8 @@ void add_tasks_until(Draft& draft, std::size_t goal) {
       case 11: add_loose_stamps(draft); break;
       case 12: add_dummy(draft); break;
       case 13: add_guarded_fill(draft); break;
-      default: add_element_writes(draft); break;
+      case 14: add_element_writes(draft); break;
+      default: add_late_elements(draft); break;
     }
   }
 }
@@ -165,19 +195,35 @@ void complete_outputs(Draft& draft) {
   }
 }
 
-Program valid_program(Choices& choices) {
+void allow_early_dispatch(Program& program, Choices& choices) {
+  const bool everywhere = choices.percent(50);
+  for (Body* body : bodies_of(program)) {
+    for (KernelTask* task : steps_of<KernelTask>(*body)) {
+      task->early_dispatch = everywhere || choices.percent(50);
+    }
+  }
+}
+
+Program valid_program(Choices& choices, bool late_elements) {
   const std::size_t goal = some_task_count(choices);
   Draft draft(choices);
+  if (!late_elements || !choices.percent(50)) draft.turn_off(Feature::kLateElements);
   if (goal > 0 || choices.percent(50)) declare_first_tensors(draft);
-  if (choices.percent(3)) {
+  if (choices.percent(10)) {
     if (choices.percent(50)) add_tasks_until(draft, goal / 2);
-    add_crowd(draft);
+    const bool in_a_scope = draft.sometimes(Feature::kScopes, 30);
+    if (in_a_scope) draft.open_scope();
+    (choices.percent(22) ? add_crowd : add_extreme)(draft);
+    if (in_a_scope) draft.close_scope();
     add_tasks_until(draft, draft.task_count() + goal / 2);
   }
+  if (draft.sometimes(Feature::kScopes, 50)) add_scope_series(draft, goal);
   add_tasks_until(draft, goal);
   complete_outputs(draft);
   const bool loose = draft.has(Feature::kLooseness);
+  const bool early = draft.sometimes(Feature::kEarlyDispatch, 50);
   Program program = std::move(draft).finish();
+  if (early) allow_early_dispatch(program, choices);
   if (loose) loosen(program, choices);
   order_loose_tasks(program);
   return program;
@@ -190,7 +236,7 @@ Generated generate_case(Choices& choices, GeneratorOptions options) {
   const bool faulty = options.mistakes == Mistakes::kOne ||
                       (options.mistakes == Mistakes::kSometimes && choices.percent(25));
   Choices for_mistake(faulty ? choices.below(1 << 24) : 0);
-  Generated generated{valid_program(choices)};
+  Generated generated{valid_program(choices, options.late_elements && !faulty)};
   if (faulty) generated.mistake = plant_mistake(generated.program, for_mistake);
   return generated;
 }

@@ -18,14 +18,18 @@ enum class Mistakes : std::uint8_t {
 
 struct GeneratorOptions {
   Mistakes mistakes = Mistakes::kNone;
+  // Some of the programs without a mistake are then valid only when streamed.
+  bool late_elements = false;
 };
+
+inline constexpr GeneratorOptions kAnyProgram{Mistakes::kSometimes, true};
 
 struct Generated {
   Program program;
   std::optional<PlantedMistake> mistake;
 };
 
-// The same choices give the same program on every machine. It has about 40 tasks and graph nodes on
+// The same choices give the same program on every machine. It has about 50 tasks and graph nodes on
 // average, and at most several hundred.
 [[nodiscard]] Generated generate_case(Choices& choices, GeneratorOptions options = {});
 

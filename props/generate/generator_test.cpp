@@ -48,7 +48,7 @@ TEST(Generator, ProgramsAreValidOnEveryChipExactAndFreeOfRaces) {
     ASSERT_EQ(find_race(program), std::nullopt) << program_text(program);
     tasks += CallSizes(program.graphs).of(program).tasks;
   }
-  EXPECT_NEAR(static_cast<double>(tasks) / kSeeds, 40, 8);
+  EXPECT_NEAR(static_cast<double>(tasks) / kSeeds, 48, 8);
 }
 
 TEST(Generator, EachMistakeIsPlantedOftenAndGetsItsCode) {

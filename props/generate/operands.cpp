@@ -89,7 +89,9 @@ Value some_operand(Draft& draft, DType dtype) {
   if (draft.sometimes(Feature::kElements, 20)) {
     const auto element = some_element(
         draft, [&](TensorIndex index) { return draft.tensor(index).dtype == dtype; },
-        [](History past) { return past.initialised && !past.task_writes; });
+        [late = draft.sometimes(Feature::kLateElements, 70)](History past) {
+          return past.initialised && past.task_writes == late;
+        });
     if (element) return ElementRead{element->view};
   }
   return draft.some_scalar(dtype);
@@ -112,7 +114,9 @@ void add_element_writes(Draft& draft) {
   };
   const auto element = some_element(
       draft, [&](TensorIndex index) { return draft.can_write(index); },
-      [](History past) { return !past.task_accesses; });
+      [late = draft.sometimes(Feature::kLateElements, 70)](History past) {
+        return past.task_accesses == late;
+      });
   if (element && !choices.percent(30)) {
     set(*element);
     if (choices.percent(20)) set(*element);
@@ -126,6 +130,25 @@ void add_element_writes(Draft& draft) {
   for (std::uint32_t at = 0; at < size; ++at)
     set(draft.resolve({tensor, {Subscript{{Index{at}}}}}));
   add_reader(draft, draft.resolve({tensor}));
+}
+
+void add_late_elements(Draft& draft) {
+  Choices& choices = draft.choices();
+  const Argument view = draft.resolve(some_view(draft, some_writable_tensor(draft)));
+  if (view.selection.elements.empty()) return;
+  const TensorIndex tensor = view.view.tensor;
+  const std::int64_t at = choices.pick(view.selection.elements);
+  const Argument element =
+      draft.resolve(flat_view(tensor, draft.tensor(tensor).shape, {at, at + 1}));
+  if (!draft.can_read(view) || choices.percent(60)) add_writer(draft, view);
+  for (std::uint32_t readers = choices.below(3); readers > 0; --readers) add_reader(draft, view);
+  if (choices.percent(50)) {
+    draft.set_element(element, some_operand(draft, draft.dtype_of(element)));
+    if (choices.percent(50)) add_reader(draft, view);
+  } else {
+    const TensorIndex copy = draft.declare(draft.dtype_of(element), {1}, Direction::kOut);
+    draft.set_element(draft.resolve({copy}), ElementRead{element.view});
+  }
 }
 
 }  // namespace lockstep::props

@@ -11,7 +11,11 @@ namespace lockstep::props {
 // About half are true. It may declare a tensor.
 [[nodiscard]] Predicate some_predicate(Draft& draft);
 
-// The orchestration sets some elements that no task has used, and a task may then read them.
+// The orchestration sets some elements, and a task may then read them.
 void add_element_writes(Draft& draft);
+
+// Tasks use a view, and the orchestration then reads or sets an element of it, which only the
+// streaming runtime allows.
+void add_late_elements(Draft& draft);
 
 }  // namespace lockstep::props

@@ -162,7 +162,7 @@ void add_guarded_fill(Draft& draft) {
 
 void add_crowd(Draft& draft) {
   Choices& choices = draft.choices();
-  const std::uint32_t count = choices.between(151, 280);
+  const std::uint32_t count = choices.between(151, 320);
   const bool stamps = draft.sometimes(Feature::kStamps, 60);
   // A row of 33 elements has room for a stamp on each lane.
   const std::uint32_t width = stamps && choices.percent(60) ? 33 : 1;

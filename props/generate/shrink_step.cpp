@@ -56,6 +56,9 @@ void propose_placement(const KernelTask& original, Edits& edits) {
   if (original.sync_start) {
     propose<KernelTask>(edits, [](KernelTask& task) { task.sync_start = false; });
   }
+  if (original.early_dispatch) {
+    propose<KernelTask>(edits, [](KernelTask& task) { task.early_dispatch = false; });
+  }
   if (original.predicate) propose<KernelTask>(edits, [](KernelTask& task) { task.predicate = {}; });
 }
 

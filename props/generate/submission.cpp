@@ -69,7 +69,7 @@ void submit_kernel(Draft& draft, KernelTask task, const Argument* target) {
   const Kernel kernel = signature_of(task)->kernel;
   const bool is_rare_in_graphs =
       kernel == Kernel::kStamp || kernel == Kernel::kAwait || kernel == Kernel::kReduceAdd;
-  if (draft.sometimes(Feature::kGraphs, is_rare_in_graphs ? 16 : 3)) {
+  if (draft.sometimes(Feature::kGraphs, is_rare_in_graphs ? 19 : 3)) {
     draft.submit(as_call(draft.library(), std::move(task)), target);
   } else {
     draft.submit(std::move(task), target);

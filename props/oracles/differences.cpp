@@ -45,7 +45,20 @@ constexpr std::array kAllowedDifferences{
         "a2a3 is one die of 24 clusters, and a5 is two dies of 18. Each cluster has two vector "
         "cores.",
         has_query},
+    AllowedDifference{
+        "late-element-access",
+        "reads an element that an earlier task writes, or sets one that an earlier task uses",
+        "A streamed orchestration runs on the device and can wait for the task. A host-built one "
+        "ends before any task starts, so it must refuse.",
+        nullptr},
+    AllowedDifference{"ring-exhaustion",
+                      "needs more slots or heap in its open scopes than a ring has",
+                      "A streamed orchestration works in fixed device memory, so it must fail with "
+                      "`deadlock`. A host-built graph grows with the program.",
+                      nullptr},
 };
+static_assert(kAllowedDifferences[kLateElementAccessRow].name == "late-element-access" &&
+              kAllowedDifferences[kRingExhaustionRow].name == "ring-exhaustion");
 
 }  // namespace
 
@@ -53,7 +66,8 @@ std::span<const AllowedDifference> allowed_differences() { return kAllowedDiffer
 
 std::optional<std::size_t> find_allowed_difference(const Program& program) {
   for (std::size_t row = 0; row < kAllowedDifferences.size(); ++row) {
-    if (kAllowedDifferences[row].applies(program)) return row;
+    const auto applies = kAllowedDifferences[row].applies;
+    if (applies != nullptr && applies(program)) return row;
   }
   return std::nullopt;
 }

@@ -2,72 +2,49 @@
 
 #include <algorithm>
 
-#include "props/generate/inlining.h"
 #include "props/oracles/execution.h"
+#include "props/oracles/idle_cores.h"
 #include "props/oracles/order.h"
-#include "props/oracles/reuse.h"
 #include "props/program/call_sizes.h"
 #include "runtime/build/host_build.h"
-#include "runtime/packet/validate.h"
 
 namespace lockstep::props {
 namespace {
 
-// A call is ordered as a whole, so reductions may be unordered in only one of the two programs.
-Verdict with_wider_tolerances(Verdict verdict, const Verdict& other) {
-  for (std::size_t output = 0; verdict && other && output < verdict->outputs.size(); ++output) {
-    const std::vector<double>& theirs = other->outputs[output].tolerances;
-    std::vector<double>& ours = verdict->outputs[output].tolerances;
-    ours.resize(std::max(ours.size(), theirs.size()));
-    for (std::size_t at = 0; at < theirs.size(); ++at) ours[at] = std::max(ours[at], theirs[at]);
-  }
-  return verdict;
+bool is_late_element_access(const Verdict& verdict) {
+  return !verdict && verdict.error().error.code == ErrorCode::kHostElementAccess;
 }
 
-// Inlining drops the arguments that a graph ignores, and the scopes of its temps.
-bool survives_inlining(const Verdict& verdict) {
-  return verdict || (verdict.error().error.code != ErrorCode::kInvalidProgram &&
-                     verdict.error().error.code != ErrorCode::kViewOutOfBounds);
-}
-
-// Inlining changes the count of tasks, and the numbers and names in messages.
-RunResult without_numbering(RunResult result) {
-  if (result) {
-    result->completed = 0;
-  } else {
-    result.error().message.clear();
+Bytes graph_of(const Image& image) {
+  Bytes graph;
+  for (const std::span<const std::byte> section :
+       {std::as_bytes(image.tasks), std::as_bytes(image.args), std::as_bytes(image.edges)}) {
+    graph.insert(graph.end(), section.begin(), section.end());
   }
-  return result;
+  return graph;
 }
 
 }  // namespace
 
-Rig::Examination::Examination(Rig& rig, const Program& program, std::optional<Claim> only)
+Rig::Examination::Examination(Rig& rig, const Trial& trial, std::optional<Claim> only)
     : rig_(rig),
-      program_(program),
+      trial_(trial),
+      program_(trial.program),
       only_(only),
-      allowed_difference_(find_allowed_difference(program)),
-      subject_(program, rig.workers_.front().kernels()) {}
+      chip_difference_(find_allowed_difference(program_)),
+      excused_(allowed_differences().size()),
+      lowering_(is_built(verdict_for(*architectures().front(), Runtime::kStreaming))
+                    ? trial.lowering
+                    : Lowering()),
+      model_(program_, made_by_kernels(program_, lowering_)),
+      subject_(program_, rig.worker_for(*trial.runs.front().setup.arch).worker().kernels(),
+               lowering_) {}
 
-template <class Check>
-bool Rig::Examination::holds(Claim claim, const RunSetup& setup, const Check& check) {
-  if (!wants(claim)) return true;
-  Complaint complaint = check();
-  if (complaint) mismatch_ = Mismatch{claim, to_flags(setup), std::move(*complaint)};
-  return !complaint;
-}
-
-std::optional<Mismatch> Rig::Examination::run(std::span<const RunSetup> setups,
-                                              std::uint64_t seed) {
-  // The others cost runs of their own, so each program tries them under one of its setups.
-  const RunSetup& one = setups[seed % setups.size()];
+std::optional<Mismatch> Rig::Examination::run() {
   const bool all_hold =
-      std::ranges::all_of(setups, [&](const RunSetup& setup) { return examine_run(setup); }) &&
-      holds(Claim::kNoHistory, one, [&] { return check_history(one); }) &&
-      holds(Claim::kPacketRoundTrip, one, [&] { return check_round_trip(one); }) &&
-      holds(Claim::kGraphReuse, one, [&] { return check_graph_reuse(one); }) &&
-      examine_inlining(one);
-  if (excused_) ++rig_.excuses_[*allowed_difference_];
+      std::ranges::all_of(trial_.runs, [&](const PlannedRun& run) { return examine_run(run); });
+  for (std::size_t row = 0; row < excused_.size(); ++row)
+    rig_.excuses_[row] += excused_[row] ? 1 : 0;
   if (!all_hold) blame_any_race();
   return mismatch_;
 }
@@ -76,158 +53,148 @@ bool Rig::Examination::is_small_enough_to_order() const {
   return CallSizes(program_.graphs).of(program_).tasks <= kMostTasksForOrder;
 }
 
-Worker& Rig::Examination::worker_for(const Arch& arch) {
-  return *std::ranges::find(rig_.workers_, &arch, [](Worker& worker) { return &worker.arch(); });
+// Sides that may not differ share one verdict.
+const Verdict& Rig::Examination::verdict_for(const Arch& arch, Runtime runtime) {
+  const Arch& chip = chip_difference_ ? arch : *architectures().front();
+  if (runtime == Runtime::kStreaming) {
+    const Verdict& host_built = verdict_for(chip, Runtime::kHostBuilt);
+    if (!is_late_element_access(host_built)) return host_built;
+  }
+  for (const Judged& known : verdicts_) {
+    if (known.arch == &chip && known.runtime == runtime) return known.verdict;
+  }
+  return verdicts_.emplace_back(&chip, runtime, interpret(program_, chip, runtime)).verdict;
 }
 
-const Rig::Examination::Chip& Rig::Examination::chip_for(const Arch& arch) {
-  return *std::ranges::find(chips_, &arch, &Chip::arch);
+Observation Rig::Examination::observe(RigWorker& worker, Subject& subject, const PlannedRun& run,
+                                      const RigWorker::Launch& launch) {
+  Observation seen = worker.observe(subject, run, launch);
+  if (seen.result) ++rig_.schedules_;
+  rig_.probes_ |= worker.worker().device().probes();
+  rig_.schedule_log_ = seen.log;
+  return seen;
 }
 
-RunResult Rig::Examination::run_once(Subject& subject, Worker& worker, const RunOptions& options,
-                                     const Packet* packet) {
-  if (std::exchange(subject.has_run, true)) subject.tensors.reset();
-  const RunArgs& args = subject.tensors.args();
-  Result<RunReport> report = packet != nullptr
-                                 ? worker.run(args, *packet, options)
-                                 : worker.run(args, subject.lowered.orchestration(), options);
-  LOCKSTEP_TRY(report);
-  ++rig_.schedules_;
-  report_ = *std::move(report);
-  return Outcome{report_.completed, subject.tensors.outputs()};
-}
-
-bool Rig::Examination::examine_run(const RunSetup& setup) {
-  const bool is_first_on_chip = chips_.empty() || chips_.back().arch != setup.arch;
-  const bool needs_verdict = chips_.empty() || (is_first_on_chip && allowed_difference_);
-  Worker& worker = worker_for(*setup.arch);
-  RunOptions options = setup.options;
-  options.trace = wants(Claim::kLawfulExecution);
-  Chip latest{setup.arch,
-              needs_verdict ? std::make_shared<Verdict>(interpret(program_, *setup.arch))
-                            : chips_.back().expected,
-              run_once(subject_, worker, options)};
-  const HostBuild* build = worker.last_build();
+bool Rig::Examination::examine_run(const PlannedRun& run) {
+  const RunSetup& setup = run.setup;
+  RigWorker& worker = rig_.worker_for(*setup.arch, run.new_worker);
+  const Observation seen = observe(worker, subject_, run);
+  const Cause cause = cause_of_end(run, seen);
+  const Verdict& expected = verdict_for(setup);
+  // A streamed run that fails may have seen only a part of its graph.
+  const bool is_whole =
+      seen.result || (cause == Cause::kNone && setup.options.runtime == Runtime::kHostBuilt);
+  const HostBuild* build = is_whole ? worker.worker().last_build() : nullptr;
   const Image image = build != nullptr ? build->image.view() : Image();
-  if (build != nullptr) latest.packet.serialize(image);
-  latest.definitions.assign(image.definitions.begin(), image.definitions.end());
-  if (is_first_on_chip) chips_.push_back(latest);
 
-  // The order goes first: it names the cause of wrong bytes, and under every schedule.
-  const auto order = [&]() -> Complaint {
-    if (!needs_verdict || !is_built(*latest.expected) || build == nullptr) return std::nullopt;
-    return is_small_enough_to_order() ? check_order(find_conflicts(program_), image) : Complaint();
+  const auto order = [&] {
+    return build != nullptr && is_built(expected) ? check_order_once(setup, image) : Complaint();
   };
   const auto meaning = [&]() -> Complaint {
-    if (!latest.result && !subject_.tensors.is_untouched()) {
-      return "a failed run changed the caller's tensors";
-    }
-    return check_result(program_, *latest.expected, latest.result);
+    if (seen.copied_back) return "a failed run changed the caller's tensors";
+    return cause == Cause::kNone ? check_result(program_, expected, seen.result) : Complaint();
   };
-  const auto execution = [&] {
-    return latest.result ? check_execution(image, report_.trace, setup) : Complaint();
+  const auto parity = [&] {
+    return cause == Cause::kNone ? check_parity(setup, seen, build != nullptr ? &image : nullptr)
+                                 : Complaint();
   };
+  // The order goes first: it names the cause of wrong bytes, and under every schedule.
   return holds(Claim::kExactOrder, setup, order) &&
+         holds(Claim::kCleanFailure, setup, [&] { return check_faults_took_effect(run, seen); }) &&
          holds(Claim::kSequentialMeaning, setup, meaning) &&
-         holds(Claim::kLawfulExecution, setup, execution) &&
-         holds(Claim::kParity, setup, [&] { return check_parity(latest, is_first_on_chip); });
+         (!seen.result || !setup.options.trace || examine_trace(setup, image, seen)) &&
+         holds(Claim::kParity, setup, parity) &&
+         holds(Claim::kRingFit, setup, [&] { return check_rings(run, seen, cause); }) &&
+         std::ranges::all_of(run.also, [&](Claim claim) {
+           return holds(claim, setup, [&] { return check_costly(claim, run); });
+         });
 }
 
-Complaint Rig::Examination::compare(const Chip& first, const Chip& second) const {
-  const std::string those = " from the first run's on " + std::string(first.arch->name);
-  if (first.definitions != second.definitions) return "its Definitions differ" + those;
-  if (!std::ranges::equal(first.packet.bytes(), second.packet.bytes())) {
-    return "its packet differs" + those;
+bool Rig::Examination::examine_trace(const RunSetup& setup, const Image& image,
+                                     const Observation& seen) {
+  const Trace& trace = seen.report.trace;
+  const RingSizes& rings = setup.options.rings;
+  const auto has_records = [&](const RingSize& ring) {
+    const std::uint64_t tasks = seen.report.counters.slots;
+    return ring.dependencies >= tasks * tasks;
+  };
+  const bool never_waits = setup.options.runtime == Runtime::kHostBuilt ||
+                           (covers(rings, model_.total()) && !model_.touches_elements() &&
+                            std::ranges::all_of(rings, has_records));
+  return holds(Claim::kLawfulExecution, setup,
+               [&] { return check_execution(image, trace, setup); }) &&
+         holds(Claim::kDisjointBuffers, setup,
+               [&] { return check_buffer_lives(image, trace, seen.addresses); }) &&
+         holds(Claim::kNoIdleCore, setup, [&] {
+           return never_waits && has_one_slow_kernel(setup)
+                      ? check_no_idle_core(image, trace, setup)
+                      : Complaint();
+         });
+}
+
+// Parity answers for the other runs that share this verdict and runtime.
+Complaint Rig::Examination::check_order_once(const RunSetup& setup, const Image& image) {
+  const std::pair side(&verdict_for(setup), setup.options.runtime);
+  const bool is_compared = side.second == Runtime::kHostBuilt || !model_.touches_elements();
+  if (is_compared && std::ranges::count(orders_checked_, side) != 0) return std::nullopt;
+  orders_checked_.push_back(side);
+  if (!conflicts_ && !is_small_enough_to_order()) return std::nullopt;
+  if (!conflicts_) conflicts_ = find_conflicts(program_);
+  return check_order(*conflicts_, image);
+}
+
+Complaint Rig::Examination::compare(const Side& first, const Side& second) const {
+  const auto differs = [&](const char* what) {
+    return std::string(what) + " from the first run's with " +
+           to_flags({first.arch, {.runtime = first.runtime}});
+  };
+  if (first.runtime == second.runtime &&
+      !std::ranges::equal(first.packet.bytes(), second.packet.bytes())) {
+    return differs("its packet differs");
+  }
+  if (first.graph && second.graph && first.graph != second.graph) {
+    return differs("its tasks, arguments or edges differ");
   }
   return check_identical(program_, *first.expected, first.result, second.result);
 }
 
-Complaint Rig::Examination::check_parity(const Chip& latest, bool is_first_on_chip) {
-  if (!is_first_on_chip) return compare(chips_.back(), latest);
-  Complaint difference = compare(chips_.front(), latest);
-  if (!difference || !allowed_difference_) return difference;
-  excused_ = true;
-  // An excuse is good only for what each chip should give.
-  for (const Chip* chip : {&std::as_const(chips_).front(), &latest}) {
-    if (const Complaint wrong = check_result(program_, *chip->expected, chip->result)) {
-      return "on " + std::string(chip->arch->name) + ", " + *wrong;
+Complaint Rig::Examination::check_parity(const RunSetup& setup, const Observation& seen,
+                                         const Image* image) {
+  Side latest{setup.arch, setup.options.runtime, &verdict_for(setup), seen.result};
+  if (image != nullptr && latest.runtime == Runtime::kHostBuilt) latest.packet.serialize(*image);
+  if (image != nullptr && !model_.touches_elements()) latest.graph = graph_of(*image);
+  bool is_first = true;
+  for (Side& first : sides_) {
+    const bool same_chip = first.arch == latest.arch;
+    if (same_chip && first.runtime == latest.runtime) is_first = false;
+    Complaint difference = compare(first, latest);
+    if (!difference) continue;
+    std::optional<std::size_t> row = same_chip ? std::nullopt : chip_difference_;
+    if (is_late_element_access(*first.expected) != is_late_element_access(*latest.expected) &&
+        !row) {
+      row = kLateElementAccessRow;
+    }
+    if (!row) return difference;
+    excused_[*row] = true;
+    // An excuse is good only for what each side should give.
+    for (const Side* side : {&first, &latest}) {
+      if (const Complaint wrong = check_result(program_, *side->expected, side->result)) {
+        return "on " + std::string(side->arch->name) + ", " + *wrong;
+      }
     }
   }
+  if (is_first) sides_.push_back(std::move(latest));
   return std::nullopt;
 }
 
-Complaint Rig::Examination::check_history(const RunSetup& setup) {
-  // With no poison, the used worker's memory holds what its earlier runs left.
-  RunOptions options = setup.options;
-  options.poison.reset();
-  const RunResult used = run_once(subject_, worker_for(*setup.arch), options);
-  options.poison = ~setup.options.poison.value_or(0);
-  // Starting threads for each program would cost more than all else here.
-  options.threads = 1;
-  Worker fresh = worker_with_builtins(*setup.arch);
-  return check_identical(program_, *chip_for(*setup.arch).expected,
-                         run_once(subject_, fresh, options), used);
-}
-
-Complaint Rig::Examination::check_round_trip(const RunSetup& setup) {
-  const Chip& chip = chip_for(*setup.arch);
-  if (chip.packet.bytes().empty()) return std::nullopt;
-  Worker& worker = worker_for(*setup.arch);
-  const Packet stored(chip.packet.bytes());
-  const Result<CheckedPacket> checked = CheckedPacket::check(stored, worker.kernels());
-  if (!checked) return "the validator refuses what the builder made: " + to_string(checked.error());
-  Packet again;
-  again.serialize(OwnedImage::copy_of(checked->view().image).view());
-  if (!std::ranges::equal(again.bytes(), stored.bytes())) return "decoding and encoding changed it";
-  return check_identical(program_, *chip.expected, chip.result,
-                         run_once(subject_, worker, setup.options, &stored));
-}
-
-Complaint Rig::Examination::check_graph_reuse(const RunSetup& setup) {
-  const Chip& chip = chip_for(*setup.arch);
-  if (program_.graphs.empty() || !*chip.expected || !is_small_enough_to_order())
-    return std::nullopt;
-  Worker fresh = worker_with_builtins(*setup.arch);
-  RunOptions options = setup.options;
-  options.threads = 1;
-  std::array<GraphCounters, 2> counters;
-  for (GraphCounters& counted : counters) {
-    const RunResult result = run_once(subject_, fresh, options);
-    if (Complaint wrong = check_result(program_, *chip.expected, result)) return wrong;
-    counted = report_.counters;
-  }
-  return check_reuse(program_, counters[0], counters[1]);
-}
-
-bool Rig::Examination::examine_inlining(const RunSetup& model) {
-  if (!wants(Claim::kInvisibleGraphs) || program_.graphs.empty()) return true;
-  const std::optional<Program> flat = inlined(program_);
-  if (!flat) return true;
-  Subject flat_subject(*flat, rig_.workers_.front().kernels());
-  for (const Chip& chip : chips_) {
-    if (!survives_inlining(*chip.expected)) continue;
-    const Verdict expected = with_wider_tolerances(*chip.expected, interpret(*flat, *chip.arch));
-    Worker& worker = worker_for(*chip.arch);
-    RunSetup setup{chip.arch, model.options};
-    setup.options.aicpu_threads = 0;
-    const RunResult wanted = without_numbering(run_once(flat_subject, worker, setup.options));
-    for (std::uint32_t& threads = setup.options.aicpu_threads = 2;
-         threads <= chip.arch->aicpu_threads; ++threads) {
-      const auto same = [&] {
-        return check_identical(program_, expected, wanted,
-                               without_numbering(run_once(subject_, worker, setup.options)));
-      };
-      if (!holds(Claim::kInvisibleGraphs, setup, same)) return false;
-    }
-  }
-  return true;
-}
-
 void Rig::Examination::blame_any_race() {
-  const Claim claim = mismatch_->claim;
-  if (claim == Claim::kExactOrder || claim == Claim::kLawfulExecution) return;
-  const auto is_sound = [](const Chip& chip) { return is_built(*chip.expected); };
-  if (std::ranges::none_of(chips_, is_sound) || !is_small_enough_to_order()) return;
+  constexpr std::array kUnmovedByRaces{Claim::kExactOrder, Claim::kLawfulExecution,
+                                       Claim::kDisjointBuffers, Claim::kNoIdleCore};
+  const auto is_sound = [](const Judged& judged) { return is_built(judged.verdict); };
+  if (std::ranges::count(kUnmovedByRaces, mismatch_->claim) != 0 ||
+      std::ranges::none_of(verdicts_, is_sound) || !is_small_enough_to_order()) {
+    return;
+  }
   if (const std::optional<std::string> race = find_race(program_)) {
     mismatch_->claim = Claim::kNoRace;
     mismatch_->detail += "; the program has a race: " + *race;

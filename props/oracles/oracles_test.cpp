@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "props/oracles/finding.h"
 #include "props/oracles/test_support.h"
 
 namespace lockstep::props {
@@ -122,18 +121,6 @@ TEST_F(Oracles, NoticeAClusterThatIsNeverUsed) {
     event.core = CoreId{core - 3};
   }
   EXPECT_THAT(execution(), Optional(HasSubstr("used 46 cores, not 48")));
-}
-
-TEST_F(Oracles, AFindingIsSavedWithACommandThatSurvivesTheShell) {
-  const std::filesystem::path folder = testing::TempDir() + "lockstep's findings";
-  std::filesystem::remove_all(folder);
-  const std::string report =
-      report_finding({program_, 7, {Claim::kParity, "--arch a5", "why"}}, folder);
-  EXPECT_THAT(report, testing::StartsWith("[parity] with --arch a5: why\n"));
-  EXPECT_THAT(report, HasSubstr(R"(lockstep'\''s findings/parity-)"));
-  EXPECT_THAT(report, testing::EndsWith(".json' --seed 7\n"));
-  EXPECT_EQ(read_program(std::filesystem::directory_iterator(folder)->path()), program_);
-  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

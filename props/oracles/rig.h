@@ -1,87 +1,69 @@
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "props/oracles/differences.h"
-#include "props/program/program.h"
-#include "props/run/setup.h"
+#include "props/oracles/plan.h"
 
 namespace lockstep::props {
 
-// What the harness claims of every program, valid or not.
-enum class Claim : std::uint8_t {
-  // Each run gives the interpreter's result or refusal, and a refusal leaves the caller's tensors.
-  kSequentialMeaning,
-  // The inferred order is the closure of the conflicts. Tried up to kMostTasksForOrder tasks.
-  kExactOrder,
-  // Each run's trace obeys the device's rules.
-  kLawfulExecution,
-  // All chips and executors give the same bytes, verdict and count, and the same packet, except
-  // where allowed_differences() lets chips differ.
-  kParity,
-  // A worker with a past gives what a new one gives, on other garbage.
-  kNoHistory,
-  // A packet survives being stored, decoded and encoded again, and runs to the same result.
-  kPacketRoundTrip,
-  // With its calls inlined it gives the same, on each chip and with each number of schedulers.
-  kInvisibleGraphs,
-  // Its calls are recorded once and then found again, and each takes one slot.
-  kGraphReuse,
-  // Never tried by itself. It takes the blame when results differ and the program has a race.
-  kNoRace,
-};
+class RigWorker;
 
-// For example "exact-order".
-[[nodiscard]] std::string_view name_of(Claim claim);
-
-struct Mismatch {
-  Claim claim;
-  // The run that showed it, as flags of `lockstep run`.
-  std::string flags;
-  std::string detail;
-};
-
-[[nodiscard]] std::string to_string(const Mismatch& mismatch);
-
-struct RigOptions {
-  // Seeded runs per chip.
-  std::uint32_t schedules = 2;
-  // Adds a run per chip on the threaded executor, whose schedule no seed replays.
-  std::optional<std::uint32_t> threads = 2;
-  // 0 draws a split for each run.
-  std::uint32_t aicpu_threads = 0;
-  std::chrono::nanoseconds kernel_timeout = RunOptions().kernel_timeout;
-};
-
-// The runs that a seed stands for, chip by chip.
-[[nodiscard]] std::vector<RunSetup> draw_setups(std::uint64_t seed, const RigOptions& options);
-
-// One long-lived worker per chip, and the oracles. Use it from one thread at a time.
+// One long-lived worker per chip, and the oracles. Programs must be small enough for the
+// interpreter. Use it from one thread at a time.
 class Rig {
  public:
   explicit Rig(const RigOptions& options = {});
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig();
 
-  // Runs the program under each of draw_setups(seed), and returns the first broken claim. With
-  // `only`, tries just that one. The program must be small enough for the interpreter.
+  // Makes the trial's runs, and returns the first broken claim. With `only`, judges just that one.
+  [[nodiscard]] std::optional<Mismatch> examine(Trial trial,
+                                                std::optional<Claim> only = std::nullopt);
+  // The same for a thorough trial drawn from the seed, and for a sampled one.
   [[nodiscard]] std::optional<Mismatch> examine(const Program& program, std::uint64_t seed,
                                                 std::optional<Claim> only = std::nullopt);
+  [[nodiscard]] std::optional<Mismatch> sample(Program program, std::uint64_t seed,
+                                               std::optional<Claim> only = std::nullopt);
+
+  // The last few trials, which is usually enough to show the latest mismatch again.
+  [[nodiscard]] Case recent_case() const { return {recent_.begin(), recent_.end()}; }
 
   [[nodiscard]] std::uint64_t programs_tried() const { return programs_; }
-  // Executions; a refused program has none.
+  // Runs that succeeded; a refused program has none.
   [[nodiscard]] std::uint64_t schedules_tried() const { return schedules_; }
   // For each of allowed_differences(), the programs on which it excused a difference.
   [[nodiscard]] std::span<const std::uint64_t> excuses_used() const { return excuses_; }
+  // The rare paths that its seeded runs have taken.
+  [[nodiscard]] const Probes& probes() const { return probes_; }
+  // Of the latest run.
+  [[nodiscard]] const ScheduleLog& schedule_log() const { return schedule_log_; }
 
  private:
   class Examination;
 
+  static constexpr std::size_t kTrialsKept = 16;
+
+  RigWorker& worker_for(const Arch& arch, bool renew = false);
+
   RigOptions options_;
-  std::vector<Worker> workers_;
+  std::vector<std::unique_ptr<RigWorker>> workers_;  // Each is made when first needed.
+  std::deque<Trial> recent_;
   std::uint64_t programs_ = 0;
   std::uint64_t schedules_ = 0;
   std::vector<std::uint64_t> excuses_;
+  Probes probes_;
+  ScheduleLog schedule_log_;
 };
+
+// On a new rig, up to the first mismatch.
+[[nodiscard]] std::optional<Mismatch> examine_case(Case trials);
+
+// "mailbox-full, ring-grew", or "none".
+[[nodiscard]] std::string probes_never_reached(const Probes& reached);
 
 }  // namespace lockstep::props

@@ -38,7 +38,7 @@ TEST(Rig, CountsAnExcuseOnlyWhenTheChipsDiffer) {
   Rig rig;
   const auto excuses_after = [&](const std::string& more, const std::string& graphs = "") {
     EXPECT_EQ(examined(rig, on_x(task_json("fill", R"("x")", more), graphs)), "ok");
-    return std::vector(rig.excuses_used().begin(), rig.excuses_used().end());
+    return std::vector(rig.excuses_used().begin(), rig.excuses_used().begin() + 2);
   };
   const std::string query = R"("scalars": [{"query": "clusters"}])";
   EXPECT_THAT(excuses_after(R"("scalars": [1], "blocks": 48, "sync_start": true)"),

@@ -17,22 +17,6 @@ const std::string& read_name(JsonNode node) {
   return node.text();
 }
 
-bool read_flag(JsonNode node, std::string_view key) {
-  const auto value = node.find(key);
-  return value && value->flag();
-}
-
-// `names` are in the order of the enum.
-template <class Enum>
-Enum read_word(JsonNode node, std::span<const std::string_view> names) {
-  std::string known;
-  for (std::size_t position = 0; position < names.size(); ++position) {
-    if (node.text() == names[position]) return static_cast<Enum>(position);
-    known.append(position == 0 ? "" : ", ").append(names[position]);
-  }
-  node.refuse(fmt::format("expected one of {}; found {}", known, excerpt(node.text())));
-}
-
 void read_kernels(JsonNode node, KernelTask& task) {
   if (node.is_text()) {
     task.kernel_on(default_lane(node.text())) = read_name(node);
@@ -84,7 +68,7 @@ class BodyReader {
       node.refuse(fmt::format("scopes are nested deeper than the limit of {}", kMaxScopeDepth));
     }
     const std::size_t outer_tensors = visible_.size();
-    Scope scope{.manual = read_flag(node, "manual")};
+    Scope scope{.manual = node.flag_at("manual")};
     for (const JsonNode item : node.items_of("tensors")) {
       scope.tensors.push_back(declare(item, /*must_be_temp=*/is_graph_ || depth > 0));
     }
@@ -129,19 +113,20 @@ class BodyReader {
   KernelTask read_kernel_task(JsonNode node) {
     // The keys that begin the other steps are here for the message.
     node.allow_only({"kernel", "args", "scalars", "name", "after", "no_dep", "blocks", "sync_start",
-                     "if", "graph", "dummy", "allocate", "set", "scope"});
+                     "if", "early_dispatch", "graph", "dummy", "allocate", "set", "scope"});
     KernelTask task;
     read_kernels(node.at("kernel"), task);
     read_common(node, task);
     if (const auto blocks = node.find("blocks")) {
-      task.blocks = blocks->is_text() ? Blocks(read_word<Query>(*blocks, kQueryNames))
-                                      : Blocks(blocks->integer());
+      task.blocks =
+          blocks->is_text() ? Blocks(blocks->word<Query>(kQueryNames)) : Blocks(blocks->integer());
     }
-    task.sync_start = read_flag(node, "sync_start");
+    task.sync_start = node.flag_at("sync_start");
+    task.early_dispatch = node.flag_at("early_dispatch");
     if (const std::vector<JsonNode> parts = node.items_of("if"); !parts.empty()) {
       if (parts.size() != 3)
         node.at("if").refuse(R"(expected three items, as in ["x[0]", ">", 0])");
-      task.predicate = {read_view(parts[0]), read_word<Relation>(parts[1], kRelationNames),
+      task.predicate = {read_view(parts[0]), parts[1].word<Relation>(kRelationNames),
                         read_value(parts[2])};
     }
     return task;
@@ -220,7 +205,7 @@ class BodyReader {
     if (!node.is_object()) return read_scalar(node);
     node.allow_only({"query", "element"});
     if (node.keys().size() != 1) node.refuse("give one of query and element");
-    if (const auto query = node.find("query")) return read_word<Query>(*query, kQueryNames);
+    if (const auto query = node.find("query")) return query->word<Query>(kQueryNames);
     if (is_graph_) node.refuse("a graph cannot read an element; pass it as a scalar of the call");
     return ElementRead{read_view(node.at("element"))};
   }

@@ -223,6 +223,20 @@ bool JsonNode::flag() const {
   return value_->get<bool>();
 }
 
+bool JsonNode::flag_at(std::string_view key) const {
+  const auto value = find(key);
+  return value && value->flag();
+}
+
+std::size_t JsonNode::position_among(std::span<const std::string_view> names) const {
+  std::string known;
+  for (std::size_t position = 0; position < names.size(); ++position) {
+    if (text() == names[position]) return position;
+    known.append(position == 0 ? "" : ", ").append(names[position]);
+  }
+  refuse(fmt::format("expected one of {}; found {}", known, excerpt(text())));
+}
+
 Scalar JsonNode::number() const {
   expect(value_->is_number(), "a number");
   if (value_->is_number_float()) return value_->get<double>();

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,11 +50,19 @@ class JsonNode {
 
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] bool flag() const;
+  // A member that may be left out if it is false.
+  [[nodiscard]] bool flag_at(std::string_view key) const;
+  // One of `names`, which are in the order of the enum.
+  template <class Enum>
+  [[nodiscard]] Enum word(std::span<const std::string_view> names) const {
+    return static_cast<Enum>(position_among(names));
+  }
   // An integer is of the signed kind wherever it fits.
   [[nodiscard]] Scalar number() const;
   [[nodiscard]] std::int64_t integer() const;
 
  private:
+  [[nodiscard]] std::size_t position_among(std::span<const std::string_view> names) const;
   void expect(bool holds, std::string_view wanted) const;
 
   const nlohmann::json* root_;

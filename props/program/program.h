@@ -154,6 +154,7 @@ struct KernelTask : Task {
   Blocks blocks = 1;
   bool sync_start = false;
   std::optional<Predicate> predicate;
+  bool early_dispatch = false;  // A hint, which changes no result.
 
   [[nodiscard]] std::string& kernel_on(Lane lane) { return kernels[std::to_underlying(lane)]; }
   [[nodiscard]] const std::string& kernel_on(Lane lane) const {

@@ -61,6 +61,8 @@ Result<Program> parse(std::string_view text,
 
 Result<Program> parse_program(std::string_view text) { return parse(text, std::nullopt); }
 
+Program read_embedded_program(JsonNode root) { return read_root(root, TensorReader(std::nullopt)); }
+
 Result<Program> read_program(const std::filesystem::path& path) {
   std::error_code size_unknown;
   const bool oversize = std::filesystem::file_size(path, size_unknown) > kMaxFileBytes;

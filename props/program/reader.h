@@ -9,6 +9,8 @@
 
 namespace lockstep::props {
 
+class JsonNode;
+
 // Fails with kInvalidProgram, naming the position or the JSON path and the cause. It opens no file,
 // and so refuses a tensor's `file`.
 [[nodiscard]] Result<Program> parse_program(std::string_view text);
@@ -16,5 +18,8 @@ namespace lockstep::props {
 // The same, with each `file` relative to the program's directory and messages that start with
 // `path`. Fails with kIoError if the program or such a file cannot be read.
 [[nodiscard]] Result<Program> read_program(const std::filesystem::path& path);
+
+// A program that is a part of another document, which it refuses as parse_program would.
+[[nodiscard]] Program read_embedded_program(JsonNode root);
 
 }  // namespace lockstep::props

@@ -154,6 +154,7 @@ class BodyWriter {
       text += R"(, "blocks": )" + std::visit(count_text, task.blocks);
     }
     if (task.sync_start) text += R"(, "sync_start": true)";
+    if (task.early_dispatch) text += R"(, "early_dispatch": true)";
     if (const std::optional<Predicate>& predicate = task.predicate) {
       text += fmt::format(R"(, "if": [{}, "{}", {}])", (*this)(predicate->operand),
                           kRelationNames[std::to_underlying(predicate->relation)],

@@ -1,7 +1,7 @@
 // Runs a claim over generated programs with RapidCheck.
 //
 // LOCKSTEP_SEED picks the programs (default 1), LOCKSTEP_SCALE multiplies their number, and
-// LOCKSTEP_FINDINGS names the folder for failing ones.
+// LOCKSTEP_FINDINGS names the folder for failing cases.
 #pragma once
 
 #include <functional>
@@ -12,21 +12,21 @@
 
 namespace lockstep::props {
 
-struct Case {
-  Program program;
-  // Picks the schedules, thread splits and poisons.
+struct Drawn : Generated {
+  // For the runs.
   std::uint64_t seed;
-  // Dropped by shrinking, which may undo it.
-  std::optional<PlantedMistake> mistake;
 };
 
-using CaseSource = std::function<Generated(Choices&)>;
-using CaseCheck = std::function<std::optional<Mismatch>(Rig&, const Case&)>;
+using ProgramSource = std::function<Generated(Choices&)>;
+// It ends by examining the trial that shows its mismatch.
+using Check = std::function<std::optional<Mismatch>(Rig&, const Drawn&)>;
 
-[[nodiscard]] CaseSource programs_with(Mistakes mistakes);
-[[nodiscard]] CaseCheck upholds(Claim claim);
+// Some are valid only when streamed.
+[[nodiscard]] ProgramSource programs_with(Mistakes mistakes);
+// In a thorough trial.
+[[nodiscard]] Check upholds(Claim claim);
 
-// Fails the current test with the shrunk program and the command that replays it.
-void for_all(std::uint32_t cases, const CaseSource& source, const CaseCheck& check);
+// Fails the current test with the shrunk case and the command that replays it.
+void for_all(std::uint32_t programs, const ProgramSource& source, const Check& check);
 
 }  // namespace lockstep::props

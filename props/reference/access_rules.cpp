@@ -37,22 +37,22 @@ void declare_access(std::span<History> histories, const Selection& view, Access 
   }
 }
 
-Result<Scalar> get_element(const Buffer& buffer, const Selection& view) {
+Result<Scalar> get_element(const Buffer& buffer, const Selection& view, bool waits) {
   LOCKSTEP_TRY(check_single(view));
   LOCKSTEP_TRY(check_initialised(buffer, view));
-  if (buffer.history[view.elements[0]].task_writes) {
+  if (!waits && buffer.history[view.elements[0]].task_writes) {
     return fail(ErrorCode::kHostElementAccess, "an earlier task writes the element");
   }
   return buffer.value(view.elements[0]);
 }
 
-Status set_element(Buffer& buffer, const Selection& view, Scalar value) {
+Status set_element(Buffer& buffer, const Selection& view, Scalar value, bool waits) {
   LOCKSTEP_TRY(check_single(view));
   LOCKSTEP_TRY(check_writable(buffer));
   const std::optional<std::uint64_t> bits = encode_element(value, buffer.tensor->dtype);
   if (!bits) return fail(ErrorCode::kInvalidProgram, "the dtype cannot hold the value");
   History& history = buffer.history[view.elements[0]];
-  if (history.task_accesses) {
+  if (!waits && history.task_accesses) {
     return fail(ErrorCode::kHostElementAccess, "an earlier task uses the element");
   }
   const std::size_t width = element_bytes(buffer.tensor->dtype);

@@ -15,8 +15,9 @@ namespace lockstep::props {
 void declare_access(std::span<History> histories, const Selection& view, Access access,
                     bool initialises);
 
-// The orchestration's read and write of one element. A failure changes nothing.
-[[nodiscard]] Result<Scalar> get_element(const Buffer& buffer, const Selection& view);
-[[nodiscard]] Status set_element(Buffer& buffer, const Selection& view, Scalar value);
+// The orchestration's read and write of one element. A failure changes nothing. One that `waits`
+// for earlier tasks may touch what they touch.
+[[nodiscard]] Result<Scalar> get_element(const Buffer& buffer, const Selection& view, bool waits);
+[[nodiscard]] Status set_element(Buffer& buffer, const Selection& view, Scalar value, bool waits);
 
 }  // namespace lockstep::props

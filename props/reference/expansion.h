@@ -33,8 +33,8 @@ struct Node {
 struct Expansion {
   Node root;
   std::vector<const Tensor*> buffers;
-  // The elements that the orchestration reads and sets, in order. In a valid program all of these
-  // could come before the first task.
+  // The elements that the orchestration reads and sets, in order. In a program that is valid
+  // when host-built, all of these could come before the first task.
   std::vector<Touch> elements;
 };
 

@@ -21,9 +21,10 @@ using Ruling = std::expected<void, Refusal>;
 
 class Interpreter {
  public:
-  Interpreter(const Program& program, const Arch& arch, const Conflicts* order)
+  Interpreter(const Program& program, const Arch& arch, Runtime runtime, const Conflicts* order)
       : program_(program),
         clusters_(arch.clusters),
+        streamed_(runtime == Runtime::kStreaming),
         sizes_(program.graphs),
         tolerances_(memory_, order) {}
 
@@ -40,8 +41,10 @@ class Interpreter {
         Error error{ErrorCode::kUnwrittenOutput,
                     fmt::format("no task writes element {} of out tensor {}",
                                 gap - buffer.history.begin(), excerpt(tensor.name))};
-        return std::unexpected(Refusal{.error = std::move(error), .tensor = tensor.name});
+        return std::unexpected(
+            Refusal{std::move(error), {}, tensor.name, waiting_reads_, reads_after_a_stall_});
       }
+      if (read_an_inexact_element_) buffer.tolerances.assign(buffer.history.size(), INFINITY);
       if (std::ranges::all_of(buffer.tolerances, std::logical_not())) buffer.tolerances.clear();
       outcome.outputs.push_back({index, std::move(buffer.bytes), std::move(buffer.tolerances)});
     }
@@ -120,8 +123,13 @@ class Interpreter {
     if (const auto* read = std::get_if<ElementRead>(&value)) {
       Place place;
       return bind(read->view, place, [&](const Buffer& buffer) -> Status {
-        Result<Scalar> got = get_element(buffer, place.view);
+        Result<Scalar> got = get_element(buffer, place.view, streamed_);
         LOCKSTEP_TRY(got);
+        if (buffer.tensor->direction != Direction::kIn) {
+          ++waiting_reads_;
+          reads_after_a_stall_ = deadlock_.has_value();
+        }
+        read_an_inexact_element_ = read_an_inexact_element_ || tolerances_.of(place, 0) > 0;
         values_.push_back(*got);
         return {};
       });
@@ -138,8 +146,9 @@ class Interpreter {
 
   Ruling run(const ElementWrite& write) {
     Place place;
-    return bind(write.view, place,
-                [&](Buffer& buffer) { return set_element(buffer, place.view, values_[0]); });
+    return bind(write.view, place, [&](Buffer& buffer) {
+      return set_element(buffer, place.view, values_[0], streamed_);
+    });
   }
 
   Ruling run(const AllocationTask& task) {
@@ -278,7 +287,7 @@ class Interpreter {
   }
 
   std::unexpected<Refusal> refuse(const Error& error, const View* view = nullptr) {
-    Refusal refusal{.error = {error.code}, .task = path_};
+    Refusal refusal{{error.code}, path_, std::nullopt, waiting_reads_, reads_after_a_stall_};
     std::string& message = refusal.error.message;
     for (std::size_t level = 0; level < path_.size(); ++level) {
       const std::uint32_t number = std::to_underlying(path_[level]);
@@ -297,6 +306,7 @@ class Interpreter {
 
   const Program& program_;
   std::uint32_t clusters_;
+  bool streamed_;
   CallSizes sizes_;
   Memory memory_;
   Tolerances tolerances_;
@@ -304,6 +314,10 @@ class Interpreter {
   std::uint64_t completed_ = 0;
   std::uint64_t expanded_ = 0;
   std::optional<Refusal> deadlock_;
+  std::uint32_t waiting_reads_ = 0;
+  bool reads_after_a_stall_ = false;
+  // Anything may follow from its value, so nothing can be compared.
+  bool read_an_inexact_element_ = false;
   // Of the step in hand.
   TaskPath path_;
   std::vector<Scalar> values_;
@@ -312,18 +326,22 @@ class Interpreter {
 
 }  // namespace
 
-Verdict interpret(const Program& program, const Arch& arch) {
+Status check_interpretable(const Program& program) {
   std::uint64_t elements = 0;
   for (const Body* body : bodies_of(program)) {
     for (const Tensor& tensor : body->tensors) elements += element_count(tensor.shape);
   }
-  if (elements > kMaxInterpretedElements) {
-    return std::unexpected(Refusal{
-        {ErrorCode::kOutOfMemory,
-         fmt::format("the tensors hold {} elements, and the reference interpreter's limit is {}",
-                     elements, kMaxInterpretedElements)}});
-  }
-  Verdict verdict = Interpreter(program, arch, nullptr).run();
+  if (elements <= kMaxInterpretedElements) return {};
+  return fail(
+      ErrorCode::kOutOfMemory,
+      fmt::format("the tensors hold {} elements, and the reference interpreter's limit is {}",
+                  elements, kMaxInterpretedElements));
+}
+
+Verdict interpret(const Program& program, const Arch& arch, Runtime runtime) {
+  if (const Status fits = check_interpretable(program); !fits)
+    return std::unexpected(Refusal{fits.error()});
+  Verdict verdict = Interpreter(program, arch, runtime, nullptr).run();
   const auto is_exact = [](const Output& output) { return output.tolerances.empty(); };
   if (!verdict || std::ranges::all_of(verdict->outputs, is_exact) ||
       CallSizes(program.graphs).of(program).tasks > kMostTasksForOrder) {
@@ -331,7 +349,7 @@ Verdict interpret(const Program& program, const Arch& arch) {
   }
   // Only a valid program has an order, and it may show that the reductions cannot swap places.
   const Conflicts order = find_conflicts(program);
-  return Interpreter(program, arch, &order).run();
+  return Interpreter(program, arch, runtime, &order).run();
 }
 
 }  // namespace lockstep::props

@@ -10,6 +10,7 @@
 #include "arch/arch.h"
 #include "props/reference/frame.h"
 #include "runtime/base/error.h"
+#include "runtime/execute/options.h"
 
 namespace lockstep::props {
 
@@ -37,15 +38,24 @@ struct Refusal {
   TaskPath task;
   // The real tensor, never a parameter. Empty when the task's form or fit is at fault.
   std::optional<std::string> tensor;
+  // A streamed run that has stopped cannot get past a read of an element that tasks may write, and
+  // so never meets a later mistake. This many such reads come first, and perhaps one of them
+  // follows an await that is never satisfied.
+  std::uint32_t waiting_reads = 0;
+  bool reads_after_a_stall = false;
 };
 
 using Verdict = std::expected<Outcome, Refusal>;
 
 // Refuses the first mistake, in the order that docs/program-files.md gives. Only the chip's cluster
 // count matters. kOutOfMemory is no verdict on the program: its tensors hold more than
-// kMaxInterpretedElements. Any thread may call.
-[[nodiscard]] Verdict interpret(const Program& program,
-                                const Arch& arch = *architectures().front());
+// kMaxInterpretedElements. The runtime decides only whether kHostElementAccess exists; whether the
+// rings suffice is RingModel's question. Any thread may call.
+[[nodiscard]] Verdict interpret(const Program& program, const Arch& arch = *architectures().front(),
+                                Runtime runtime = Runtime::kHostBuilt);
+
+// Fails with that kOutOfMemory.
+[[nodiscard]] Status check_interpretable(const Program& program);
 
 // Whether a program with this verdict gets as far as running.
 [[nodiscard]] inline bool is_built(const Verdict& verdict) {

@@ -31,7 +31,9 @@ std::string miscount(const GraphCall& call, const Body& graph) {
 
 }  // namespace
 
-LoweredProgram::LoweredProgram(const Program& program, const KernelTable& kernels) {
+LoweredProgram::LoweredProgram(const Program& program, const KernelTable& kernels,
+                               const Lowering& lowering)
+    : lowering_(lowering) {
   for (const auto& [name, graph] : program.graphs) graphs_[name].source = &graph;
   for (auto& [name, graph] : graphs_) lower(*graph.source, kernels, graph);
   lower(program, kernels, top_level_);
@@ -52,6 +54,8 @@ LoweredProgram::LoweredProgram(const Program& program, const KernelTable& kernel
 void LoweredProgram::lower(const Body& body, const KernelTable& kernels, LoweredBody& lowered) {
   lowered.source = &body;
   lowered.after = after_edges(body);
+  lowered.made_by_kernels = made_by_kernels(body, lowering_);
+  std::vector<bool> unmade = lowered.made_by_kernels;
   for_each_step(body.root, [&](const Step& source) {
     if (std::holds_alternative<Scope>(source)) return;
     LoweredStep& step = lowered.steps.emplace_back(size32(handles_));
@@ -62,10 +66,16 @@ void LoweredProgram::lower(const Body& body, const KernelTable& kernels, Lowered
     }
     const auto* task = std::get_if<KernelTask>(&source);
     if (task == nullptr) return;
+    if (!unmade.empty() && !task->args.empty()) {
+      auto pending = unmade[std::to_underlying(task->args.back().tensor)];
+      step.makes_output = pending;
+      pending = false;
+    }
+    step.padded = lowering_.padded_tasks && !step.makes_output && lowered.steps.size() % 2 == 1;
     const auto look_up = [&](Lane lane) -> std::optional<KernelId> {
       const std::string& name = task->kernel_on(lane);
       if (name.empty()) return std::nullopt;
-      const KernelId id = kernels.find(name);
+      const KernelId id = step.padded ? kernels.find(padded_name(name)) : kernels.find(name);
       if (id == KernelId::kNone && step.fault.empty()) step.fault = unknown_kernel(name);
       return id;
     };
@@ -76,6 +86,30 @@ void LoweredProgram::lower(const Body& body, const KernelTable& kernels, Lowered
   });
 }
 
+void LoweredProgram::derive_tags(LoweredBody& graph) {
+  const Body& body = *graph.source;
+  graph.tags.resize(body.params.size());
+  const auto note = [&](const View& view, std::optional<Access> access) {
+    if (!access || !body.is_param(view.tensor)) return;
+    std::optional<Access>& tag = graph.tags[std::to_underlying(view.tensor)];
+    tag = tag.value_or(*access) == access ? *access : Access::kReadWrite;
+  };
+  auto step = graph.steps.begin();
+  for_each_step(body.root, [&](const Step& source) {
+    const Task* task = step_as<Task>(source);
+    if (task == nullptr) return;
+    const auto* kernel = std::get_if<KernelTask>(&source);
+    const auto* dummy = std::get_if<DummyTask>(&source);
+    for (std::size_t arg = 0; arg < task->args.size(); ++arg) {
+      if (kernel != nullptr) note(task->args[arg], step->accesses[arg]);
+      if (dummy != nullptr) note(task->args[arg], access_of(*dummy, arg));
+      if (step->callee != nullptr) note(task->args[arg], step->callee->tags[arg]);
+    }
+    if (kernel != nullptr && kernel->predicate) note(kernel->predicate->operand, Access::kRead);
+    ++step;
+  });
+}
+
 // A graph that recurses or nests too deep gets a partial hash, and never a Definition.
 std::uint64_t LoweredProgram::hash_of(LoweredBody& graph, std::size_t depth) {
   if (graph.hash || depth > kMaxCallDepth) return graph.hash.value_or(0);
@@ -83,6 +117,12 @@ std::uint64_t LoweredProgram::hash_of(LoweredBody& graph, std::size_t depth) {
   std::string text = graph_text(*graph.source);
   for (const LoweredStep& step : graph.steps) {
     if (step.callee != nullptr) text += ' ' + std::to_string(hash_of(*step.callee, depth + 1));
+  }
+  if (lowering_.kernel_outputs) text += " outputs";
+  if (lowering_.padded_tasks) text += " padded";
+  if (lowering_.declared_tags) {
+    text += " tagged";
+    derive_tags(graph);
   }
   return graph.hash.emplace(checksum(std::as_bytes(std::span(text))));
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "props/run/lowered_view.h"
+#include "props/run/lowering.h"
 #include "runtime/build/orchestration.h"
 
 namespace lockstep::props {
@@ -14,8 +15,8 @@ namespace lockstep::props {
 class LoweredProgram {
  public:
   // The program must outlive it. It suits any worker whose kernels have the ids that they have in
-  // `kernels`.
-  LoweredProgram(const Program& program, const KernelTable& kernels);
+  // `kernels`. Only a valid program may have a lowering other than the default.
+  LoweredProgram(const Program& program, const KernelTable& kernels, const Lowering& lowering = {});
   LoweredProgram(const LoweredProgram&) = delete;
   LoweredProgram& operator=(const LoweredProgram&) = delete;
   ~LoweredProgram() = default;
@@ -37,6 +38,9 @@ class LoweredProgram {
     LoweredBody* callee = nullptr;
     // Why the harness refuses it; empty if it does not.
     std::string fault;
+    // For a kernel task: whether it allocates its last argument, and whether it is padded.
+    bool makes_output = false;
+    bool padded = false;
   };
 
   struct LoweredBody {
@@ -45,6 +49,13 @@ class LoweredProgram {
     std::vector<std::vector<TaskIndex>> after;
     // Of its text and that of the graphs that it calls.
     std::optional<std::uint64_t> hash;
+    std::vector<bool> made_by_kernels;
+    // What it does through each parameter, if calls declare that.
+    std::vector<std::optional<Access>> tags;
+
+    [[nodiscard]] bool is_made_by_a_kernel(TensorIndex index) const {
+      return !made_by_kernels.empty() && made_by_kernels[std::to_underlying(index)];
+    }
   };
 
   // Of a body that is being submitted.
@@ -54,8 +65,11 @@ class LoweredProgram {
   };
 
   void lower(const Body& body, const KernelTable& kernels, LoweredBody& lowered);
-  static std::uint64_t hash_of(LoweredBody& graph, std::size_t depth);
+  std::uint64_t hash_of(LoweredBody& graph, std::size_t depth);
+  // Those of the graphs that it calls must be known.
+  static void derive_tags(LoweredBody& graph);
 
+  Lowering lowering_;
   LoweredViews views_;
   std::vector<LoweredViews::Handle> handles_;
   std::map<std::string_view, LoweredBody> graphs_;

@@ -9,6 +9,7 @@ namespace lockstep::props {
 std::string to_flags(const RunSetup& setup) {
   const RunOptions& options = setup.options;
   std::string flags = fmt::format("--arch {}", setup.arch->name);
+  if (options.runtime == Runtime::kStreaming) flags += " --runtime tmr";
   if (options.seed)
     flags += fmt::format(" --seed {}", *options.seed);
   else if (options.threads != 0)

@@ -62,6 +62,7 @@ class LoweredProgram::Submission {
 
   void submit_scope(const Scope& scope) {
     for (const TensorIndex index : scope.tensors) {
+      if (body_.is_made_by_a_kernel(index)) continue;
       const Tensor& source = body_.source->tensor(index);
       tensor(index) = source.direction == Direction::kTemp ? to_.allocate(request_for(source))
                                                            : top_->tensor(arguments_taken_++);
@@ -110,6 +111,9 @@ class LoweredProgram::Submission {
     const bool has_predicate = kernel != nullptr && kernel->predicate;
     next_element_ = step.first_view + task.args.size() + (has_predicate ? 1 : 0);
     for (const Value& value : task.scalars) args.add_scalar(scalar_of(value));
+    for (std::size_t at = task.scalars.size(); step.padded && at < kMaxTaskScalars; ++at) {
+      args.add_scalar(padding_scalar(at));
+    }
     if (has_predicate) {
       args.only_if(view_at(step.first_view + task.args.size()),
                    kComparisons[std::to_underlying(kernel->predicate->relation)],
@@ -129,9 +133,17 @@ class LoweredProgram::Submission {
 
   void add_views(const Step& source, const Task& task, const LoweredStep& step, TaskArgs& args) {
     const auto* dummy = std::get_if<DummyTask>(&source);
-    for (std::size_t arg = 0; arg < task.args.size(); ++arg) {
+    const std::size_t count = step.padded ? kMaxTaskTensors : task.args.size();
+    for (std::size_t position = 0; position < count; ++position) {
+      const std::size_t arg = step.padded ? position % task.args.size() : position;
+      if (step.makes_output && arg + 1 == count) {
+        args.add_output(request_for(body_.source->tensor(task.args[arg].tensor)));
+        continue;
+      }
       const lockstep::Tensor view = view_at(step.first_view + arg);
-      if (step.callee != nullptr) {
+      if (step.callee != nullptr && !step.callee->tags.empty() && step.callee->tags[arg]) {
+        args.add(view, *step.callee->tags[arg]);
+      } else if (step.callee != nullptr) {
         args.add_tensors(view);
       } else if (dummy != nullptr) {
         args.add(view, access_of(*dummy, arg));
@@ -146,7 +158,11 @@ class LoweredProgram::Submission {
     if (const auto* task = std::get_if<KernelTask>(&source)) {
       const auto* query = std::get_if<Query>(&task->blocks);
       args.blocks(query != nullptr ? count_of(*query) : std::get<std::int64_t>(task->blocks));
-      return to_.submit(step.kernels, args.sync_start(task->sync_start), kNoSite).id();
+      args.allow_early_dispatch(task->early_dispatch);
+      const Submitted submitted =
+          to_.submit(step.kernels, args.sync_start(task->sync_start), kNoSite);
+      if (step.makes_output) tensor(task->args.back().tensor) = submitted.output();
+      return submitted.id();
     }
     if (const auto* call = std::get_if<GraphCall>(&source)) {
       const auto body = [this, &step](GraphBody& graph) {
