@@ -107,7 +107,12 @@ Result<RunReport> Slot::run(Attempt attempt, const RunOptions& options, const La
   machine.run().ends_temporaries = static_cast<bool>(labels);
   mark_dead(memory_.heap.bytes());
   machine.run().root->mark_temporaries_live();
-  const ScopeExit lift_marks([this] { mark_live(memory_.heap.bytes()); });
+  mark_dead(memory_.state.bytes().subspan(state_bytes_for(linkage_->root().census)));
+  mark_dead(memory_.packet.bytes().subspan(upload_.image_bytes));
+  const ScopeExit lift_marks([this] {
+    for (const Allocation* region : {&memory_.heap, &memory_.state, &memory_.packet})
+      mark_live(region->bytes());
+  });
   LOCKSTEP_TRY(device_->execute(options));
 
   Result<std::uint32_t> completed = or_out_of_memory([&] { return judge_run(machine, labels); });

@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "runtime/base/sanitizers.h"
+
 namespace lockstep {
 
 Status Staging::check(const RunTensor& tensor, const BufferRecord& buffer) const {
@@ -32,6 +34,7 @@ void Staging::copy_ahead(std::span<const RunTensor> tensors, const Image& image,
     const std::uint64_t bytes = image.buffers[index].bytes();
     if (offset + bytes >= arena_.size()) return;
     if (is_staged(tensor.direction) && tensor.source.size() == bytes && is_final(tensor)) {
+      mark_live(arena_.bytes().subspan(offset, bytes));
       copy_bytes(arena_.bytes().data() + offset, tensor.source);
       copied_ahead_[index] = true;
     }
@@ -74,6 +77,7 @@ Status Staging::stage(std::span<const RunTensor> tensors, const Image& image,
     arena_ = std::move(*grown);
   }
 
+  mark_dead(arena_.bytes());
   regions_.clear();
   std::uint64_t offset = 0;
   for (std::uint32_t index = 0; index < tensors.size(); ++index) {
@@ -81,6 +85,7 @@ Status Staging::stage(std::span<const RunTensor> tensors, const Image& image,
     const std::uint64_t bytes = image.buffers[index].bytes();
     regions_.push_back({tensor.resident.value_or(arena_.region().base + offset), bytes});
     if (tensor.resident) continue;
+    mark_live(arena_.bytes().subspan(offset, bytes));
     if (is_staged(tensor.direction)) {
       // The device hears of a copy made ahead only now, so that faults are injected in run order.
       const bool is_there = index < copied_ahead_.size() && copied_ahead_[index];
