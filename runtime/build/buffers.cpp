@@ -20,13 +20,12 @@ std::string describe_part(const std::string& name, const Layout& whole, std::uin
 
 }  // namespace
 
-
 void Buffers::clear() {
   written_.clear();
   states_.clear();
   serials_.clear();
- scopes_.assign(1, {.open = true});
- scoped_buffers_.clear();
+  scopes_.assign(1, {.open = true});
+  scoped_buffers_.clear();
   boundary_buffers_ = 0;
   boundary_events_.clear();
   boundary_reads_.clear();
@@ -57,7 +56,7 @@ Status Buffers::add(std::string_view name, DType dtype, const Shape& shape, Dire
                             .dtype = dtype,
                             .direction = direction});
   states_.push_back({*layout});
- if (depth() != 0) scoped_buffers_.push_back(size32(states_) - 1);
+  if (depth() != 0) scoped_buffers_.push_back(size32(states_) - 1);
   return {};
 }
 
@@ -116,17 +115,16 @@ Result<Tensor> Buffers::add_temporary(const NewTensor& request) {
   record.heap_offset = image_.heap_bytes;
   image_.heap_bytes += align_up(record.bytes(), kHeapAlignment);
   if (image_.heap_bytes > kMaxHeapBytes) {
-    return fail(ErrorCode::kOutOfMemory,
-                fmt::format("{} takes the temporaries past {} bytes",
-                            name_of_buffer(buffer), kMaxHeapBytes));
+    return fail(ErrorCode::kOutOfMemory, fmt::format("{} takes the temporaries past {} bytes",
+                                                     name_of_buffer(buffer), kMaxHeapBytes));
   }
   if (request.initial_value) {
     const auto bits = encode_element(*request.initial_value, request.dtype);
     if (!bits) {
-      return fail(ErrorCode::kInvalidProgram,
-                  fmt::format("the initial value of {}, {}, is not a value of {}",
-                              name_of_buffer(buffer), to_string(*request.initial_value),
-                              name_of(request.dtype)));
+      return fail(
+          ErrorCode::kInvalidProgram,
+          fmt::format("the initial value of {}, {}, is not a value of {}", name_of_buffer(buffer),
+                      to_string(*request.initial_value), name_of(request.dtype)));
     }
     record.fill_bits = *bits;
     record.filled = 1;
@@ -143,12 +141,14 @@ void Buffers::close_scope(std::uint32_t depth) {
   // A Scope may outlive its build.
   if (depth >= scopes_.size()) return;
   scopes_[depth].open = false;
-  const std::uint32_t end = depth + 1 < scopes_.size() ? scopes_[depth + 1].first_buffer : size32(scoped_buffers_);
+  const std::uint32_t end =
+      depth + 1 < scopes_.size() ? scopes_[depth + 1].first_buffer : size32(scoped_buffers_);
   for (std::uint32_t at = scopes_[depth].first_buffer; at < end; ++at) {
     const std::uint32_t buffer = std::exchange(scoped_buffers_[at], kNoIndex);
     if (buffer != kNoIndex) states_[buffer].in_scope = false;
   }
-  for (; !scopes_.back().open; scopes_.pop_back()) scoped_buffers_.resize(scopes_.back().first_buffer);
+  for (; !scopes_.back().open; scopes_.pop_back())
+    scoped_buffers_.resize(scopes_.back().first_buffer);
 }
 
 std::uint32_t Buffers::creator_of(const Tensor& view) const {
@@ -172,7 +172,8 @@ Tensor Buffers::whole_by_serial(std::uint32_t serial) const {
 
 std::string Buffers::name_of_buffer(std::uint32_t buffer) const {
   const Image image = image_.view();
-  return describe_buffer(image.text_of(image.buffers[buffer].name), serial_of(buffer), image.argument_count);
+  return describe_buffer(image.text_of(image.buffers[buffer].name), serial_of(buffer),
+                         image.argument_count);
 }
 
 std::string Buffers::describe_elements(std::uint32_t buffer, std::uint64_t count,
@@ -189,8 +190,10 @@ Error Buffers::why_unusable(const Tensor& view) const {
   }
   const std::uint32_t serial = std::to_underlying(view.buffer());
   const Forgotten* forgotten = find_forgotten(serial);
-  const std::string name = buffer != kNoIndex ? name_of_buffer(buffer)
-      : describe_buffer(forgotten != nullptr ? forgotten->name : "", serial, image_.argument_count);
+  const std::string name = buffer != kNoIndex
+                               ? name_of_buffer(buffer)
+                               : describe_buffer(forgotten != nullptr ? forgotten->name : "",
+                                                 serial, image_.argument_count);
   const Layout layout = whole_by_serial(serial).layout();
   // Of a buffer that ended long ago, not even the shape is left.
   const bool has_shape = layout.rank != 0;
@@ -198,9 +201,11 @@ Error Buffers::why_unusable(const Tensor& view) const {
     return {status.error().code,
             fmt::format("is a bad view of {}: {}", name, status.error().message)};
   }
-  return {ErrorCode::kInvalidProgram,
-          fmt::format("uses {}, after its scope closed; allocate it in an enclosing scope",
-                      has_shape ? describe_part(name, layout, view.layout().elements(), view.offset()) : name)};
+  return {
+      ErrorCode::kInvalidProgram,
+      fmt::format(
+          "uses {}, after its scope closed; allocate it in an enclosing scope",
+          has_shape ? describe_part(name, layout, view.layout().elements(), view.offset()) : name)};
 }
 
 Error Buffers::why_unreadable(const ArgRecord& view) {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "runtime/build/run_args.h"
+#include "runtime/build/serials.h"
 #include "runtime/build/task_args.h"
 #include "runtime/infer/dependencies.h"
 #include "runtime/infer/written_elements.h"
-#include "runtime/build/serials.h"
 
 namespace lockstep {
 
@@ -31,16 +31,19 @@ class Buffers {
   void add_boundary(DType dtype, std::uint32_t elements);
   [[nodiscard]] Result<Tensor> add_temporary(const NewTensor& request);
   [[nodiscard]] Tensor whole(std::uint32_t buffer) const {
-    return {build_, BufferId{serial_of(buffer)}, states_[buffer].layout}; }
+    return {build_, BufferId{serial_of(buffer)}, states_[buffer].layout};
+  }
   // A Tensor holds its buffer's serial, and the image its index. See Serials.
-  [[nodiscard]] std::uint32_t serial_of(std::uint32_t buffer) const { return serials_.serial_of(buffer); }
+  [[nodiscard]] std::uint32_t serial_of(std::uint32_t buffer) const {
+    return serials_.serial_of(buffer);
+  }
   [[nodiscard]] std::uint32_t index_of(const Tensor& view) const {
     return serials_.index_of(std::to_underlying(view.buffer()));
   }
   // By serial. For a buffer that has been forgotten, a tensor that is refused as out of scope.
   [[nodiscard]] Tensor whole_by_serial(std::uint32_t serial) const;
-  // Drops the buffers whose scopes have closed, and gives each old index's new one, or kNoIndex. The
-  // layouts and the dependencies must just have been cleared.
+  // Drops the buffers whose scopes have closed, and gives each old index's new one, or kNoIndex.
+  // The layouts and the dependencies must just have been cleared.
   void keep_only_open(std::vector<std::uint32_t>& new_indices);
 
   [[nodiscard]] BuildId build() const { return build_; }
@@ -57,16 +60,16 @@ class Buffers {
   void set_creator(std::uint32_t buffer, std::uint32_t task) { states_[buffer].creator = task; }
 
   // Whether the view is sound, of this build and in scope.
-  [[nodiscard]] bool is_usable(const Tensor& view) const {
+  [[nodiscard, gnu::always_inline]] bool is_usable(const Tensor& view) const {
     return view.build() == build_ && !view.faulty() && index_of(view) < states_.size() &&
            states_[index_of(view)].in_scope;
   }
   [[nodiscard]] Error why_unusable(const Tensor& view) const;
 
   // For a usable view.
-  [[nodiscard]] ArgRecord record_of(const Tensor& view, Access access) {
+  [[nodiscard, gnu::always_inline]] ArgRecord record_of(const Tensor& view, Access access) {
     const std::uint32_t buffer = index_of(view);
- std::uint32_t& recent = states_[buffer].recent_layout;
+    std::uint32_t& recent = states_[buffer].recent_layout;
     recent = layouts_.intern(view.layout(), recent);
     // An empty view starts nowhere in particular, perhaps past the end of an empty buffer.
     const std::uint32_t offset = layouts_[recent].elements == 0 ? 0 : view.offset();
@@ -96,8 +99,8 @@ class Buffers {
   // piece, one event takes the place of the pieces'.
   void merge_boundary_writes();
   // As Image::buffer_name(), but by serial.
- [[nodiscard]] std::string name_of_buffer(std::uint32_t buffer) const;
-// For messages: `element [1, 2] of "c"`, or `6 elements of "c", the first at [0, 0]`.
+  [[nodiscard]] std::string name_of_buffer(std::uint32_t buffer) const;
+  // For messages: `element [1, 2] of "c"`, or `6 elements of "c", the first at [0, 0]`.
   [[nodiscard]] std::string describe_elements(std::uint32_t buffer, std::uint64_t count,
                                               std::uint32_t first) const;
 
@@ -108,7 +111,7 @@ class Buffers {
   struct State {
     Layout layout;
     bool in_scope = true;
- std::uint32_t recent_layout = kNoIndex;
+    std::uint32_t recent_layout = kNoIndex;
     std::uint32_t creator = kNoIndex;
   };
   struct ScopeState {
@@ -128,8 +131,8 @@ class Buffers {
 
   [[nodiscard]] const Forgotten* find_forgotten(std::uint32_t serial) const;
   void remember_name(std::uint32_t buffer);
-  
-[[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
+
+  [[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
                            Direction direction);
   void track_last(bool written);
   void note_boundary_event(const ArgRecord& view, Access access);

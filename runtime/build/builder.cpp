@@ -19,7 +19,8 @@ std::uint64_t callable_hash(const Orchestrate& orchestrate) {
 }  // namespace
 
 Result<BuildLease> Builder::build(const RunArgs& args, const Orchestrate& orchestrate,
-                                  const ResidentReader& read_resident, TaskSink* sink) { return or_out_of_memory([&]() -> Result<BuildLease> {
+                                  const ResidentReader& read_resident, TaskSink* sink) {
+  return or_out_of_memory([&]() -> Result<BuildLease> {
     if (!orchestrate) return fail(ErrorCode::kInvalidArgument, "the orchestration is empty");
     if (run_args_ != nullptr)
       return fail(ErrorCode::kInvalidState, "the builder is in the middle of a build");
@@ -38,7 +39,9 @@ Result<BuildLease> Builder::build(const RunArgs& args, const Orchestrate& orches
   });
 }
 
-Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& read_resident, TaskSink* sink) { const RunArgs& args = *run_args_;
+Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& read_resident,
+                       TaskSink* sink) {
+  const RunArgs& args = *run_args_;
   recorder_.clear(sink);
   build_.scalars.assign(args.scalars().begin(), args.scalars().end());
   build_.shapes.clear();
@@ -49,8 +52,10 @@ Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& rea
     LOCKSTEP_TRY(recorder_.buffers().add_argument(tensor));
 
   Orchestration orchestration(*this, recorder_);
-  if (sink == nullptr) orchestrate(orchestration);
- else LOCKSTEP_TRY(sink->run(recorder_, [&] { orchestrate(orchestration); }));
+  if (sink == nullptr)
+    orchestrate(orchestration);
+  else
+    LOCKSTEP_TRY(sink->run(recorder_, [&] { orchestrate(orchestration); }));
   if (std::optional<Error> error = recorder_.take_error())
     return std::unexpected(std::move(*error));
   LOCKSTEP_TRY(recorder_.buffers().check_outputs());

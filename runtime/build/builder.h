@@ -20,7 +20,8 @@ class Builder {
   // or an exception from `orchestrate`, the builder can be used again. With a sink, the result is
   // only what that has not made it forget.
   [[nodiscard]] Result<BuildLease> build(const RunArgs& args, const Orchestrate& orchestrate,
-                                         const ResidentReader& read_resident = {}, TaskSink* sink = nullptr);
+                                         const ResidentReader& read_resident = {},
+                                         TaskSink* sink = nullptr);
 
   [[nodiscard]] bool is_building() const { return run_args_ != nullptr; }
   [[nodiscard]] const Arch& arch() const { return arch_; }
@@ -31,7 +32,8 @@ class Builder {
   friend class Orchestration;
   friend class Submitter;
 
-  [[nodiscard]] Status record(const Orchestrate& orchestrate, const ResidentReader& read_resident, TaskSink* sink);
+  [[nodiscard]] Status record(const Orchestrate& orchestrate, const ResidentReader& read_resident,
+                              TaskSink* sink);
   [[nodiscard]] const RunArgs& run_args() const { return *run_args_; }
   [[nodiscard]] HostElements& elements() { return elements_; }
   [[nodiscard]] GraphCalls& graphs() { return graphs_; }

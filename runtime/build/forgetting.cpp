@@ -86,9 +86,11 @@ void Recorder::forget_all_but(std::span<KeptTask> tasks, std::span<KeptAccess> a
     }
     task.accesses = count;
     const std::uint32_t serial = task_serials_.serial_of(task.index);
-    task.index = dependencies_.append({.kind = TaskKind::kDummy}, {records.data(), count}, loose_, {});
+    task.index =
+        dependencies_.append({.kind = TaskKind::kDummy}, {records.data(), count}, loose_, {});
     // Joins may have come before it.
-    if (!kept_serials_.empty()) kept_serials_.resize(task.index, std::uint32_t{kept_serials_.back()});
+    if (!kept_serials_.empty())
+      kept_serials_.resize(task.index, std::uint32_t{kept_serials_.back()});
     kept_serials_.push_back(serial);
   }
   task_serials_.restart(kept_serials_, next_task);

@@ -74,12 +74,12 @@ Status HostElements::check_no_task_is_in_the_way(const ArgRecord& element) {
   const bool sets = writes(element.access());
   return fail(
       ErrorCode::kHostElementAccess,
-      fmt::format(
-          "{} {}, which an earlier task {}. No task runs until the orchestration ends: {}, or use the streaming runtime",
-          sets ? "writes" : "reads",
-          recorder_.buffers().describe_elements(element.buffer, 1, element.offset),
-          sets ? "uses" : "writes",
-          sets ? "set it first, fill it with a task" : "use a predicate or a second run"));
+      fmt::format("{} {}, which an earlier task {}. No task runs until the orchestration ends: {}, "
+                  "or use the streaming runtime",
+                  sets ? "writes" : "reads",
+                  recorder_.buffers().describe_elements(element.buffer, 1, element.offset),
+                  sets ? "uses" : "writes",
+                  sets ? "set it first, fill it with a task" : "use a predicate or a second run"));
 }
 
 Result<std::uint64_t> HostElements::read_staged(const ArgRecord& element) {

@@ -12,9 +12,9 @@ namespace lockstep {
 using ResidentReader =
     std::function<Status(std::span<std::byte> destination, DeviceAddress source)>;
 
-// An orchestration's reads and writes of single elements. With a sink they wait for the tasks in their
-// way. Otherwise they happen before any task has run, so they are allowed only where that gives the
-// sequential result. Errors begin with a verb.
+// An orchestration's reads and writes of single elements. With a sink they wait for the tasks in
+// their way. Otherwise they happen before any task has run, so they are allowed only where that
+// gives the sequential result. Errors begin with a verb.
 class HostElements {
  public:
   // The recorder must outlive it.

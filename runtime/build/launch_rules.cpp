@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runtime/packet/task_shape.h"
 #include "runtime/build/buffers.h"
+#include "runtime/packet/task_shape.h"
 
 namespace lockstep {
 namespace {
@@ -64,9 +64,9 @@ Status check_width(const Work& work, const TaskArgs& args, const Arch& arch) {
       return invalid("argument {3} was added with add_{0}, but {1} uses it as its {2}; use add_{2}",
                      name_of(access), in_quotes(kernel.name), name_of(needed), arg);
     }
-    given += fmt::format("{}{} {}", arg == 0 ? "" : ", ",
-                         buffers.name_of_buffer(call.args[arg].buffer),
-                         to_string(call.view(arg).layout));
+    given +=
+        fmt::format("{}{} {}", arg == 0 ? "" : ", ", buffers.name_of_buffer(call.args[arg].buffer),
+                    to_string(call.view(arg).layout));
   }
   for (const ScalarRecord& scalar : call.scalars) given += ", " + to_string(scalar.value());
   return invalid("{}; it was given {}", misfit, given);
@@ -121,7 +121,8 @@ Status check_form(const Work& work, const TaskArgs& args, const KernelTable& ker
 
 Status check_fit(const KernelSpec& kernel, const KernelCall& call, const ViewTable& layouts,
                  const Buffers& buffers) {
-  if (const char* misfit = kernel.misfit(call)) return explain_misfit(kernel, call, misfit, buffers);
+  if (const char* misfit = kernel.misfit(call))
+    return explain_misfit(kernel, call, misfit, buffers);
   const Aliasing aliasing = kernel.signature->aliasing;
   if (aliasing == Aliasing::kAny) return {};
   for (std::size_t written = 0; written < call.args.size(); ++written) {

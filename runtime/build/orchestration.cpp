@@ -31,20 +31,22 @@ Scope::Scope(Recorder& recorder, bool manual, std::source_location site) : recor
          "a scope that infers dependencies opens inside a manual one; make it manual too"});
   }
   if (recorder.sink() != nullptr) recorder.sink()->open_scope(site);
- depth_ = recorder.buffers().open_scope(manual);
+  depth_ = recorder.buffers().open_scope(manual);
 }
 
 Scope::~Scope() {
- recorder_.buffers().close_scope(depth_);
- if (recorder_.sink() != nullptr) recorder_.sink()->close_scopes(recorder_.buffers().depth());
+  recorder_.buffers().close_scope(depth_);
+  if (recorder_.sink() != nullptr) recorder_.sink()->close_scopes(recorder_.buffers().depth());
 }
 
 Tensor Submitter::allocate(const NewTensor& request) {
   if (failed()) return {};
   Result<Tensor> tensor = recorder_.buffers().add_temporary(request);
-  if (!tensor) refuse(tensor.error());
- else if (recorder_.sink() != nullptr) recorder_.sink()->take_temporaries();
- return tensor.value_or(Tensor());
+  if (!tensor)
+    refuse(tensor.error());
+  else if (recorder_.sink() != nullptr)
+    recorder_.sink()->take_temporaries();
+  return tensor.value_or(Tensor());
 }
 
 Submitted Submitter::submit(KernelId kernel, const TaskArgs& args, Site site) {

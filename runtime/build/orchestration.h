@@ -66,7 +66,8 @@ struct CallArgs {
 // them one by one, in this order, would.
 //
 // The first mistake is kept, later calls do nothing, and the run returns that error. A
-// host-built run has then launched nothing. Use it only inside the function that it is passed to, on that thread.
+// host-built run has then launched nothing. Use it only inside the function that it is passed to,
+// on that thread.
 class Submitter {
  public:
   using Site = std::source_location;
@@ -150,8 +151,8 @@ class Orchestration : public Submitter {
   [[nodiscard]] Scalar scalar(std::size_t index);
 
   // Read and write a view of one element. An earlier task that writes it (or, for set, uses it at
-  // all) is waited for in a streamed run; a host-built one is refused with kHostElementAccess. After
-  // a refusal, get gives 0.
+  // all) is waited for in a streamed run; a host-built one is refused with kHostElementAccess.
+  // After a refusal, get gives 0.
   [[nodiscard]] Scalar get(const Tensor& element);
   void set(const Tensor& element, Scalar value);
 

@@ -26,13 +26,14 @@ Recorder::AsNodes::AsNodes(Recorder& recorder)
     : recorder_(recorder),
       level_(std::exchange(recorder.shown_level_, Level::kNode)),
       number_(std::exchange(recorder.shown_number_, 0)),
-      scope_(recorder.buffers_.open_scope(false)), sink_(std::exchange(recorder.sink_, nullptr)) {}
+      scope_(recorder.buffers_.open_scope(false)),
+      sink_(std::exchange(recorder.sink_, nullptr)) {}
 
 Recorder::AsNodes::~AsNodes() {
   recorder_.shown_level_ = level_;
   recorder_.shown_number_ = number_;
   recorder_.buffers_.close_scope(scope_);
- recorder_.sink_ = sink_;
+  recorder_.sink_ = sink_;
 }
 
 void Recorder::forget_tasks() {
@@ -54,7 +55,7 @@ void Recorder::clear(TaskSink* sink) {
   forget_tasks();
   task_serials_.clear();
   buffers_.clear();
-if (level_ == Level::kNode) parameter_accesses_.fill(std::nullopt);
+  if (level_ == Level::kNode) parameter_accesses_.fill(std::nullopt);
 }
 
 [[gnu::cold, gnu::noinline]] bool Recorder::refuse(Error error) {
@@ -64,7 +65,7 @@ if (level_ == Level::kNode) parameter_accesses_.fill(std::nullopt);
 
 std::optional<TaskId> Recorder::creator_of(const Tensor& tensor) {
   const std::uint32_t creator = buffers_.creator_of(tensor);
-return creator == kNoIndex ? std::nullopt : std::optional(id_of(creator));
+  return creator == kNoIndex ? std::nullopt : std::optional(id_of(creator));
 }
 
 void Recorder::name_producer(std::uint32_t serial) {
@@ -85,11 +86,13 @@ bool Recorder::check_form_and_edges(const Work& work, const TaskArgs& args) {
   if (buffers_.in_manual_scope()) loose_.set();
   for (const TaskId id : args.after()) {
     const auto serial = static_cast<std::uint32_t>(id);
- if (id != id_of(serial) || serial >= task_serials_.serial_of(size32(image_.tasks))) {
+    if (id != id_of(serial) || serial >= task_serials_.serial_of(size32(image_.tasks))) {
       return refuse(
           invalid("it waits for an id that no earlier task of this run or graph body has"));
     }
-    name_producer(serial); } return true;
+    name_producer(serial);
+  }
+  return true;
 }
 
 void Recorder::note_access(std::size_t index, const Tensor& view, Access access, bool no_dep) {
@@ -99,7 +102,8 @@ void Recorder::note_access(std::size_t index, const Tensor& view, Access access,
   }
   if (no_dep && !loose_[index]) [[unlikely]] {
     loose_[index] = true;
-    const std::uint32_t creator = buffers_.creator_of(view); if (creator != kNoIndex) name_producer(creator);
+    const std::uint32_t creator = buffers_.creator_of(view);
+    if (creator != kNoIndex) name_producer(creator);
   }
 }
 
@@ -204,18 +208,22 @@ Submitted Recorder::blame(std::string_view what, const TaskLabel& label) {
   return {*this, TaskId::kNone, 0, 0};
 }
 
-Submitted Recorder::finish(Draft& draft, std::span<const ArgRecord> accesses, const TaskArgs& args, std::source_location site) { const TaskLabel label{args.name(), site};
- TaskRecord& task = draft.task;
+Submitted Recorder::finish(Draft& draft, std::span<const ArgRecord> accesses, const TaskArgs& args,
+                           std::source_location site) {
+  const TaskLabel label{args.name(), site};
+  TaskRecord& task = draft.task;
   task.arg_count = static_cast<std::uint8_t>(image_.args.size() - task.first_arg);
   task.scalar_count = static_cast<std::uint8_t>(image_.scalars.size() - task.first_scalar);
   if (level_ == Level::kNode && task.kind != TaskKind::kGraph) task.kind = TaskKind::kGraphNode;
   labels_.add(label);
   ++shown_number_;
-  const std::uint32_t serial = task_serials_.serial_of(dependencies_.append(task, accesses, loose_, named_producers_));
+  const std::uint32_t serial =
+      task_serials_.serial_of(dependencies_.append(task, accesses, loose_, named_producers_));
   const std::uint32_t buffers = size32(image_.buffers);
   for (std::uint32_t output = draft.first_output; output < buffers; ++output)
     buffers_.set_creator(output, serial);
-  const Submitted submitted(*this, id_of(serial), buffers_.serial_of(draft.first_output), buffers - draft.first_output);
+  const Submitted submitted(*this, id_of(serial), buffers_.serial_of(draft.first_output),
+                            buffers - draft.first_output);
   if (sink_ != nullptr)
     sink_->take_task({accesses, loose_, label, shown_number_ - 1, args.allows_early_dispatch()});
   return submitted;

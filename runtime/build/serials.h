@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "runtime/base/memory.h"
@@ -17,10 +18,7 @@ class Serials {
   [[nodiscard]] std::uint32_t index_of(std::uint32_t serial) const {
     if (serial >= first_recent_) [[likely]]
       return serial - shift_;
-    if (serial < kept_.size() && kept_[serial] == serial) return serial;
-    const auto found = std::ranges::lower_bound(kept_, serial);
-    if (found == kept_.end() || *found != serial) return kNoIndex;
-    return static_cast<std::uint32_t>(found - kept_.begin());
+    return serial < unmoved_ ? serial : search(serial);
   }
   [[nodiscard]] std::uint32_t serial_of(std::uint32_t index) const {
     return index < kept_.size() ? kept_[index] : index + shift_;
@@ -32,10 +30,19 @@ class Serials {
     kept_.assign(kept.begin(), kept.end());
     first_recent_ = next;
     shift_ = next - size32(kept_);
+    for (unmoved_ = 0; unmoved_ < kept_.size() && kept_[unmoved_] == unmoved_;) ++unmoved_;
   }
 
  private:
+  [[nodiscard, gnu::noinline, gnu::pure]] std::uint32_t search(std::uint32_t serial) const {
+    const auto found = std::ranges::lower_bound(kept_, serial);
+    if (found == kept_.end() || *found != serial) return kNoIndex;
+    return static_cast<std::uint32_t>(found - kept_.begin());
+  }
+
   std::vector<std::uint32_t> kept_;
+  // So many of the first, such as a run's arguments, are still their own index.
+  std::uint32_t unmoved_ = 0;
   std::uint32_t first_recent_ = 0;
   std::uint32_t shift_ = 0;
 };

@@ -26,7 +26,8 @@ class TaskSink {
   };
 
   // Calls `orchestrate`, unless it fails first. The recorder has the run's arguments by now.
-  [[nodiscard]] virtual Status run(Recorder& recorder, const std::function<void()>& orchestrate) = 0;
+  [[nodiscard]] virtual Status run(Recorder& recorder,
+                                   const std::function<void()>& orchestrate) = 0;
 
   // The image's buffers that are new since the last call. take_task() does this too.
   virtual void take_temporaries() = 0;

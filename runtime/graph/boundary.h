@@ -17,8 +17,8 @@ class Boundary {
   struct Stretch {
     // The tensor that starts it.
     std::uint8_t first_tensor;
- // Its serial.
- std::uint32_t buffer;
+    // Its serial.
+    std::uint32_t buffer;
     std::uint32_t start;
     std::uint32_t end;
   };

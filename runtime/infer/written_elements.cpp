@@ -43,7 +43,8 @@ void WrittenElements::keep_only(std::span<const std::uint32_t> new_indices) {
   for (Buffer* buffer : by_word_) {
     const std::size_t first = std::exchange(buffer->first_word, end).value_or(end);
     const std::size_t count = align_up(buffer->elements, kWordBits) / kWordBits;
-    std::shift_left(words_.data() + end, words_.data() + first + count, static_cast<std::ptrdiff_t>(first - end));
+    std::shift_left(words_.data() + end, words_.data() + first + count,
+                    static_cast<std::ptrdiff_t>(first - end));
     end += count;
   }
   words_.resize(end);

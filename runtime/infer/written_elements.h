@@ -74,7 +74,7 @@ class WrittenElements {
   const ViewTable& layouts_;
   std::vector<Buffer> buffers_;
   std::vector<std::uint64_t> words_;
- std::vector<Buffer*> by_word_;
+  std::vector<Buffer*> by_word_;
 };
 
 }  // namespace lockstep

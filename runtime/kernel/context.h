@@ -30,10 +30,14 @@ struct KernelCall {
   [[nodiscard]] static KernelCall of(const Image& image, const TaskRecord& task, Lane lane) {
     return of(image.args.data(), image.scalars.data(), image.layouts.data(), task, lane);
   }
-  [[nodiscard]] static KernelCall of(const ArgRecord* args, const ScalarRecord* scalars, const LayoutRecord* layouts, const TaskRecord& task, Lane lane) {
+  [[nodiscard]] static KernelCall of(const ArgRecord* args, const ScalarRecord* scalars,
+                                     const LayoutRecord* layouts, const TaskRecord& task,
+                                     Lane lane) {
     const std::uint32_t extra = task.predicate_operands();
-    return {{args + task.first_arg, task.arg_count - extra}, {scalars + task.first_scalar, task.scalar_count - extra}, layouts,
-task.blocks,
+    return {{args + task.first_arg, task.arg_count - extra},
+            {scalars + task.first_scalar, task.scalar_count - extra},
+            layouts,
+            task.blocks,
             lane,
             task.lane_mask(),
             task.sync_start != 0};

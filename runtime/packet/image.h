@@ -84,7 +84,8 @@ struct OwnedImage : Sections<OwnedSection> {
 };
 
 // See Image::buffer_name().
-[[nodiscard]] std::string describe_buffer(std::string_view name, std::uint32_t buffer, std::uint32_t arguments);
+[[nodiscard]] std::string describe_buffer(std::string_view name, std::uint32_t buffer,
+                                          std::uint32_t arguments);
 
 // Puts users' text in quotes, with control characters and invalid UTF-8 escaped.
 [[nodiscard]] std::string in_quotes(std::string_view text);

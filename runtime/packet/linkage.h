@@ -1,7 +1,6 @@
 // What validation learns about a packet: how its names resolve, and what running it takes.
 #pragma once
 
-
 #include <span>
 
 #include "runtime/base/small_vector.h"
@@ -19,7 +18,7 @@ struct Census {
   std::uint32_t frames = 0;
   std::uint32_t buffers = 0;
   std::uint32_t boundary_scalars = 0;
-  
+
   // The image's own tasks, without joins.
   std::uint32_t slots = 0;
   // That the widest sync_start task needs at once.

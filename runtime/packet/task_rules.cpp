@@ -79,7 +79,7 @@ class TaskChecker {
     }
     KernelCall call = KernelCall::of(image_, task, Lane::kAic);
     Census& census = linked_.census;
-    
+
     if (task.sync_start != 0) {
       const std::uint32_t per_cluster = blocks_per_cluster(shape_of(call.lane_mask));
       census.clusters = std::max(census.clusters, (task.blocks + per_cluster - 1) / per_cluster);

@@ -59,8 +59,7 @@ class Linker {
     return {};
   }
 
- 
- Status add_definition(const DefinitionView& definition) {
+  Status add_definition(const DefinitionView& definition) {
     const auto refuse = [](const char* rule) { return fail(ErrorCode::kInvalidPacket, rule); };
     const DefinitionHeader& header = *definition.header;
     if (header.argument_count > kMaxCallTensors || header.scalar_count > kMaxCallScalars) {
@@ -79,8 +78,8 @@ class Linker {
     return {};
   }
 
-  private:
-Status link_kernels(const Image& image) {
+ private:
+  Status link_kernels(const Image& image) {
     return check_each("kernel", image.kernels, [&](TextRecord name, std::uint32_t index) -> Broken {
       if (index >= kNoKernel) return "too many kernels";
       if (!rules::is_name(image, name)) return "its name is too long or outside the text";
@@ -121,7 +120,8 @@ Status link_kernels(const Image& image) {
 Status link_definitions(std::span<const DefinitionView> definitions, const KernelTable& kernels,
                         Linkage& linkage) {
   Linker linker(kernels, linkage);
-  for (const DefinitionView& definition : definitions) LOCKSTEP_TRY(linker.add_definition(definition));
+  for (const DefinitionView& definition : definitions)
+    LOCKSTEP_TRY(linker.add_definition(definition));
   return {};
 }
 

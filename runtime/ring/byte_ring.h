@@ -10,8 +10,9 @@ namespace lockstep {
 // Device memory for blocks that are given back in the order taken. A block is contiguous.
 //
 // It has no limit of its own. When a block does not fit between the cursors, later ones go to a
-// larger segment, so where the cursors stand never decides whether a program runs. Its segments stay
-// within a small multiple of the most that was ever in use, and the largest is kept between runs.
+// larger segment, so where the cursors stand never decides whether a program runs. Its segments
+// stay within a small multiple of the most that was ever in use, and the largest is kept between
+// runs.
 class ByteRing {
  public:
   // Both must outlive it.
@@ -37,8 +38,8 @@ class ByteRing {
     std::uint64_t size = 0;
     std::uint64_t head = 0;
     std::uint64_t tail = 0;
-    // Where the older blocks end, if newer ones have started again from 0; otherwise 0. This is what
-    // tells full from empty.
+    // Where the older blocks end, if newer ones have started again from 0; otherwise 0. This is
+    // what tells full from empty.
     std::uint64_t wrap = 0;
 
     [[nodiscard]] bool is_empty() const { return wrap == 0 && head == tail; }

@@ -30,7 +30,9 @@ class Meter {
   [[nodiscard]] bool can_ever_hold(std::uint64_t amount) const {
     return pinned() + amount <= capacity_;
   }
-  [[nodiscard]] bool holds_now(std::uint64_t amount) const { return in_use() + amount <= capacity_; }
+  [[nodiscard]] bool holds_now(std::uint64_t amount) const {
+    return in_use() + amount <= capacity_;
+  }
 
   // The scope at that depth will hold what is taken next, and all behind it, until it closes.
   void pin_for(std::uint32_t depth) {

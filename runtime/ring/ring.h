@@ -51,7 +51,8 @@ class Ring {
 
   // Both need room on the meters.
   //
-  // Storage for the next task, which the caller then publishes. `graph` is null unless it is a call.
+  // Storage for the next task, which the caller then publishes. `graph` is null unless it is a
+  // call.
   [[nodiscard]] Result<std::byte*> add_task(std::uint64_t bytes, std::uint32_t dependencies,
                                             LinkedGraph* graph);
   // Its position is next_block(), as that was before the call.

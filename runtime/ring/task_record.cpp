@@ -7,7 +7,8 @@ namespace lockstep {
 std::uint64_t TaskCopy::bytes() const {
   const TaskRecord& record = image.tasks.back();
   constexpr std::size_t kPerArg = sizeof(std::byte*) + sizeof(LayoutRecord) + sizeof(ArgRecord);
-  return align_up(sizeof(StreamedTask) + (callee != nullptr ? Frame::bytes_for(callee->root().census) : 0) +
+  return align_up(sizeof(StreamedTask) +
+                      (callee != nullptr ? Frame::bytes_for(callee->root().census) : 0) +
                       producers.size_bytes() + record.scalar_count * sizeof(ScalarRecord) +
                       record.arg_count * kPerArg + task.label.name.size(),
                   alignof(StreamedTask));

@@ -30,13 +30,17 @@ class DeferredCompletions {
           Status received = run_->has_failed(env)
                                 ? Status()
                                 : or_out_of_memory([&] { return receive(env, message); });
-          if (!received) run_->fail(env, {task_of(message), std::nullopt, std::move(received).error()});
+          if (!received)
+            run_->fail(env, {task_of(message), std::nullopt, std::move(received).error()});
         })) {
       // A scheduler may be waiting for room.
       env.wake_schedulers();
     }
     if (copies_ != 0) {
-      run_->copy_engine.finished.drain(env, [&](Transfer& transfer) { --copies_; met(*transfer.task); env.store(transfer.is_over, 1);
+      run_->copy_engine.finished.drain(env, [&](Transfer& transfer) {
+        --copies_;
+        met(*transfer.task);
+        env.store(transfer.is_over, 1);
       });
     }
     for (std::size_t index = 0; index < counter_waits_.size();) {
@@ -57,7 +61,6 @@ class DeferredCompletions {
   static TaskState* task_of(const Mailbox::Message& message) {
     return std::bit_cast<TaskState*>(message.task);
   }
-
 
   template <Environment Env>
   [[gnu::noinline]] Status receive(Env& env, const Mailbox::Message& message) {

@@ -9,7 +9,6 @@
 
 #include "runtime/base/sanitizers.h"
 
-
 #if LOCKSTEP_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif

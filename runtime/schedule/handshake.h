@@ -39,7 +39,7 @@ constexpr bool is_fin(CoreStatus status) { return status == fin(token_of(status)
 struct TaskState;
 
 struct Payload {
- TaskState* task;
+  TaskState* task;
   std::uint32_t block;
   // Which of the task's kernels to run.
   std::uint16_t lane;
@@ -63,7 +63,8 @@ struct alignas(kCacheLine) CoreRegisters {
   [[nodiscard]] Payload& payload_for(Token token) { return payloads[parity(token)]; }
 };
 
-static_assert(sizeof(Payload) == 16 && offsetof(Payload, block) == 8 && offsetof(Payload, lane) == 12 && offsetof(Payload, conditions) == 14);
+static_assert(sizeof(Payload) == 16 && offsetof(Payload, block) == 8 &&
+              offsetof(Payload, lane) == 12 && offsetof(Payload, conditions) == 14);
 static_assert(sizeof(CoreRegisters) == 64 && offsetof(CoreRegisters, status) == 4 &&
               offsetof(CoreRegisters, payloads) == 8 && offsetof(CoreRegisters, barrier) == 40);
 

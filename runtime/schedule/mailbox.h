@@ -23,8 +23,8 @@ class Mailbox {
     // The message's ticket plus one, once it is fully written.
     Shared<std::uint64_t> published;
     // The address of its state.
- std::uint64_t task;
- std::uint32_t entry_bytes;
+    std::uint64_t task;
+    std::uint32_t entry_bytes;
     std::array<std::byte, kMaxCompletionEntryBytes> entry;
   };
 

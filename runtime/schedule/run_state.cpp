@@ -5,7 +5,8 @@
 namespace lockstep {
 
 std::uint64_t state_bytes_for(const Census& census) {
-  return sizeof(SharedHeader) + Frame::bytes_for(census);}
+  return sizeof(SharedHeader) + Frame::bytes_for(census);
+}
 
 void RunState::reset(std::byte* region) {
   header = std::construct_at(records_at<SharedHeader>(region));

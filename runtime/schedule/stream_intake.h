@@ -21,7 +21,8 @@ class StreamIntake {
     for (std::uint32_t ring = 0; ring < kRings; ++ring) {
       RingHeader& header = run_->stream->rings[ring];
       const std::uint64_t submitted = env.load(header.submitted);
-      for (std::uint64_t& met = cursors_[ring].met; met != submitted; ++met) meet(*header.slot(met));
+      for (std::uint64_t& met = cursors_[ring].met; met != submitted; ++met)
+        meet(*header.slot(met));
     }
   }
 
