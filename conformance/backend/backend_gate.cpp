@@ -56,7 +56,15 @@ class BackendExaminer final : public Examiner {
     std::vector<Verdict> verdicts;
     for (const Arch* arch : architectures()) {
       if (backend_.arch != nullptr && arch != backend_.arch) continue;
-      verdicts.push_back(interpret(program, *arch));
+      for (const Runtime runtime : {Runtime::kHostBuilt, Runtime::kStreaming}) {
+        if (backend_.runtime.value_or(runtime) != runtime) continue;
+        const Verdict verdict = verdicts.emplace_back(interpret(program, *arch, runtime));
+        if (verdict) break;
+        // Its orchestration may be stuck at a read, and never get to the mistake.
+        if (runtime == Runtime::kStreaming && verdict.error().reads_after_a_stall) {
+          verdicts.emplace_back(std::unexpect, props::Refusal{{ErrorCode::kDeadlock, "it stalls"}});
+        }
+      }
       if (!find_allowed_difference(program)) break;
     }
     return verdicts;

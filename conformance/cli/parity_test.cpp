@@ -62,6 +62,12 @@ TEST_F(ParityCommand, AMismatchIsShrunkSavedAndReplayed) {
   EXPECT_THAT(again.out, HasSubstr(report.substr(0, report.find('\n'))));
 }
 
+TEST_F(ParityCommand, ItTriesTheNamedRuntimeAndRings) {
+  const std::string words = "parity examples/vector.json --window 1";
+  EXPECT_THAT(lockstep(words).out, HasSubstr("rightly does not fit these rings"));
+  EXPECT_THAT(lockstep(words + " --runtime hbg").out, HasSubstr(": completed 5\n"));
+}
+
 TEST_F(ParityCommand, TheEnvironmentMayNameTheFindingsDirectory) {
   EXPECT_EQ(shell("LOCKSTEP_FINDINGS=kept ./lockstep parity examples/vector.json "
                   "--kernel-timeout 1e-9")
@@ -170,6 +176,17 @@ TEST_F(Backend, MayBeEitherChipUnlessOneIsNamed) {
   EXPECT_EQ(lockstep(words).status, 0);
   EXPECT_EQ(lockstep(words + " --arch a5").status, 0);
   EXPECT_THAT(lockstep(words + " --arch a2a3").out, HasSubstr("is 36, not 24"));
+}
+
+TEST_F(Backend, MayBeEitherRuntimeUnlessOneIsNamed) {
+  write("late.json", R"({"version": 1,
+      "tensors": [{"name": "n", "dtype": "i32", "shape": [1], "direction": "out"}],
+      "tasks": [{"kernel": "fill", "args": ["n"], "scalars": [1]}, {"set": "n", "value": 2}]})");
+  const std::string words = "parity late.json --backend './lockstep run --runtime tmr --json'";
+  EXPECT_EQ(lockstep(words).status, 0);
+  EXPECT_EQ(lockstep(words + " --runtime tmr").status, 0);
+  EXPECT_THAT(lockstep(words + " --runtime hbg").out, HasSubstr("[wrong-verdict] it ran the"));
+  EXPECT_THAT(lockstep("parity late.json").out, HasSubstr("each runtime matches the interpreter"));
 }
 
 TEST_F(Backend, IsNeverGivenWhatItLacks) {

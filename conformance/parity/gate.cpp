@@ -34,6 +34,10 @@ class RigExaminer final : public Examiner {
     Examined examined =
         examine(gate_.files[file].program, gate_.campaign.seed, props::Effort::kThorough);
     examined.agreement = gate_.file_agreements[file];
+    const std::string_view exhaustion =
+        props::allowed_differences()[props::kRingExhaustionRow].name;
+    if (gate_.rig.rings && std::ranges::count(examined.excuses, exhaustion) != 0)
+      examined.agreement += "; streamed, it rightly does not fit these rings";
     return examined;
   }
 
@@ -46,7 +50,8 @@ class RigExaminer final : public Examiner {
  private:
   [[nodiscard]] Examined examine(const Scene& scene) const {
     const std::uint64_t seed = gate_.campaign.seed;
-    const SceneParity parity = examine_scene(scene, props::draw_setups(seed, gate_.rig));
+    const SceneParity parity = examine_scene(scene, props::draw_setups(seed, gate_.rig),
+                                             {gate_.rig.runtime, gate_.rig.rings});
     Examined examined{.agreement = agreement_on(parity.completed), .schedules = parity.schedules};
     if (!parity.mismatch) return examined;
     const std::string replay =
@@ -86,12 +91,17 @@ class RigExaminer final : public Examiner {
   props::Rig rig_;
 };
 
-Result<std::string> expected_agreement(const NamedProgram& file) {
-  const props::Verdict verdict = props::interpret(file.program);
+Result<std::string> expected_agreement(const NamedProgram& file, std::optional<Runtime> only) {
+  const props::Verdict verdict =
+      props::interpret(file.program, *architectures().front(), only.value_or(Runtime::kHostBuilt));
   LOCKSTEP_TRY(check_is_comparable(verdict, file.name));
   if (const std::optional<std::size_t> row = props::find_allowed_difference(file.program)) {
     return fmt::format("each chip matches the interpreter, and {} lets them differ",
                        props::allowed_differences()[*row].name);
+  }
+  if (!only && !verdict && verdict.error().error.code == ErrorCode::kHostElementAccess) {
+    return fmt::format("each runtime matches the interpreter, and {} lets them differ",
+                       props::allowed_differences()[props::kLateElementAccessRow].name);
   }
   return verdict ? agreement_on(verdict->completed)
                  : agreement_on(std::unexpected(verdict.error().error));
@@ -142,7 +152,7 @@ Result<GateReport> run_gate(std::span<const Scene> scenes, std::span<const Named
   for (const Scene& scene : scenes) listed.push_back({CaseKind::kScene, scene.name});
   for (const NamedProgram& file : programs) {
     Result<std::string> agreement =
-        campaign.shard.holds(listed.size()) ? expected_agreement(file) : std::string();
+        campaign.shard.holds(listed.size()) ? expected_agreement(file, rig.runtime) : std::string();
     LOCKSTEP_TRY(agreement);
     gate.file_agreements.push_back(std::move(*agreement));
     listed.push_back({CaseKind::kFile, file.name});

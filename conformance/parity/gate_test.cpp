@@ -31,17 +31,17 @@ std::string complaint_about(const Scene& scene) {
   return report.mismatches() == 1 ? report.cases.front().mismatch->report : "";
 }
 
-TEST(Gate, RunsASceneOnEachChipUnderBothExecutors) {
-  std::set<std::pair<std::string_view, bool>> sides;
+TEST(Gate, RunsASceneOnEachChipInBothRuntimesUnderBothExecutors) {
+  std::set<std::tuple<std::string_view, Runtime, bool>> sides;
   std::uint64_t runs = 0;
   const Scene scene = scene_with([&](SceneResult&, Worker& worker, const RunOptions& options) {
-    sides.emplace(worker.arch().name, options.seed.has_value());
+    sides.emplace(worker.arch().name, options.runtime, options.seed.has_value());
     ++runs;
   });
   const GateReport report = run_gate({&scene, 1}, {}, {}).value();
   EXPECT_EQ(report.mismatches(), 0U);
   EXPECT_EQ(report.schedules, runs);
-  EXPECT_EQ(sides.size(), 2 * architectures().size());
+  EXPECT_EQ(sides.size(), 4 * architectures().size());
 }
 
 TEST(Gate, ReportsAnUnmetExpectation) {
@@ -78,6 +78,31 @@ void build_by_chip(SceneResult& /*result*/, Worker& worker, const RunOptions& op
 
 TEST(Gate, ReportsAGraphThatDependsOnTheChip) {
   EXPECT_THAT(complaint_about(scene_with(build_by_chip)), HasSubstr("its packet differs"));
+}
+
+TEST(Gate, ReportsWhatDependsOnTheRuntime) {
+  const auto complaint = [](const auto& spoil) {
+    return complaint_about(
+        scene_with([spoil](SceneResult& result, Worker& worker, const RunOptions& run) {
+          spoil(result, worker, run, run.runtime == Runtime::kStreaming);
+        }));
+  };
+  EXPECT_THAT(complaint([](SceneResult& result, Worker&, const RunOptions&, bool streamed) {
+                if (streamed) result.tensors[0].bytes[0] = std::byte{1};
+              }),
+              HasSubstr("byte 0"));
+  EXPECT_THAT(complaint([](SceneResult& result, Worker&, const RunOptions& run, bool streamed) {
+                if (streamed) result.rings.needed[1].slots = run.seed ? 1 : 2;
+              }),
+              HasSubstr("it needs other rings"));
+  EXPECT_THAT(complaint([](SceneResult&, Worker& worker, const RunOptions& run, bool streamed) {
+                const auto orchestrate = [streamed](Orchestration& graph) {
+                  const TaskId first = graph.submit_dummy(TaskArgs()).id();
+                  graph.submit_dummy(streamed ? TaskArgs() : TaskArgs().after(first));
+                };
+                ASSERT_TRUE(worker.run({}, orchestrate, run));
+              }),
+              HasSubstr("its tasks or edges differ"));
 }
 
 TEST(Gate, ExcusesOnlyWhatASceneSaysMayVary) {

@@ -29,14 +29,14 @@ Result<SceneResult> spmd_basic(SceneRun& run);
 // MIX tasks of up to 48 blocks, the widest of which goes out in waves.
 Result<SceneResult> spmd_multi_block(SceneRun& run);
 
-struct PagedCase {
-  // Of each sequence, in tokens.
-  std::vector<std::int32_t> lengths;
-  // Whether every edge is given by hand.
-  bool manual = false;
-};
-// One decode step of attention, whose tasks depend on the lengths and the page table.
-Result<SceneResult> paged_attention(SceneRun& run, const PagedCase& setting);
+// The orchestration reads what a chain of tasks computes, and submits that many more.
+Result<SceneResult> blocking_get(SceneRun& run);
+// It sets an element that earlier tasks read, and one that they write.
+Result<SceneResult> blocking_set(SceneRun& run);
+// Temporaries start with their own values, in memory that earlier ones have used.
+Result<SceneResult> initial_values(SceneRun& run);
+// Chains of tasks whose consumers may be given cores early.
+Result<SceneResult> early_dispatch(SceneRun& run);
 
 // A task that runs only if an earlier one has set a gate above 0.
 Result<SceneResult> predicated_dispatch(SceneRun& run, std::int32_t gate);

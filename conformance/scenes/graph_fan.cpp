@@ -14,10 +14,10 @@ struct Kernels {
 
 enum class Variant : std::uint8_t { kTwoScalars, kFixedX };
 
-Tensor plus(Submitter& graph, Kernels kernels, const Tensor& source, TaskScalar addend) {
+Tensor plus(Submitter& graph, Kernels kernels, const Tensor& source, TaskScalar addend,
+            TaskArgs args = {}) {
   const NewTensor sum{DType::kF32, source.shape()};
-  return graph
-      .submit(kernels.add_scalar, TaskArgs().add_input(source).add_output(sum).add_scalar(addend))
+  return graph.submit(kernels.add_scalar, args.add_input(source).add_output(sum).add_scalar(addend))
       .output();
 }
 
@@ -29,7 +29,8 @@ void fan_body(GraphBody& graph, Kernels kernels, Variant variant) {
   const Tensor s =
       graph.submit(kernels.add, TaskArgs().add_input(a, graph.tensor(1)).add_output(sum)).output();
   graph.submit_dummy(TaskArgs().add_inout(s));
-  const Tensor u = plus(graph, kernels, s, fixed ? TaskScalar(100) : graph.scalar(0));
+  const Tensor u = plus(graph, kernels, s, fixed ? TaskScalar(100) : graph.scalar(0),
+                        TaskArgs().allow_early_dispatch());
   const Tensor w = plus(graph, kernels, s, graph.scalar(fixed ? 0 : 1));
   graph.submit(kernels.mul, TaskArgs().add_input(u, w).add_output(graph.tensor(2)));
 }

@@ -15,7 +15,11 @@ float as_float(ShortFloat value) {
 template <class Element>
 std::vector<float> load(const View<const Element>& view) {
   std::vector<float> values(view.size());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = as_float(view[i]);
+  float* next = values.data();
+  for (std::size_t row = 0; row < view.size(0); ++row) {
+    for (std::size_t column = 0; column < view.size(1); ++column)
+      *next++ = as_float(view(row, column));
+  }
   return values;
 }
 

@@ -1,6 +1,7 @@
 #include "conformance/scenes/scene.h"
 
 #include "conformance/scenes/catalog.h"
+#include "conformance/scenes/paged/scenes.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -19,9 +20,30 @@ Scene varying(Variation variation, Scene plain) {
   return plain;
 }
 
+Result<SceneResult> paged_attention(SceneRun& run, const std::vector<std::int32_t>& lengths,
+                                    paged::Edges edges) {
+  return by_sequence(run, paged::Problem({}, lengths), edges);
+}
+
+// The tasks and ring pressure of ring_wrap_problem(), with a thousandth of its arithmetic.
+Result<SceneResult> ring_wrap_narrow(SceneRun& run) {
+  const paged::Problem problem({.heads = 2, .width = 12, .page_tokens = 8},
+                               std::vector<std::int32_t>(32, 256));
+  return by_chunk(run, problem, 40'000);
+}
+
 }  // namespace
 
+RingSizes at_least(RingSizes rings, const RingSizes& needed) {
+  for (std::uint32_t ring = 0; ring < kRings; ++ring) {
+    rings[ring].slots = std::max(rings[ring].slots, needed[ring].slots);
+    rings[ring].heap_bytes = std::max(rings[ring].heap_bytes, needed[ring].heap_bytes);
+  }
+  return rings;
+}
+
 std::vector<Scene> built_in_scenes() {
+  using enum paged::Edges;
   return {
       scene("vector_example", vector_example),
       scene("vector_example_nested", vector_example_nested),
@@ -33,17 +55,22 @@ std::vector<Scene> built_in_scenes() {
       scene("mixed_near_one", mixed, MixedCase{.iterations = 1, .mean = 1}),
       scene("spmd_basic", spmd_basic),
       scene("spmd_multi_block", spmd_multi_block),
-      scene("paged_attention_one_page", paged_attention, PagedCase{{16}}),
-      scene("paged_attention_four_pages", paged_attention, PagedCase{{64}}),
-      scene("paged_attention_ragged", paged_attention, PagedCase{{33}}),
-      scene("paged_attention_two_lengths", paged_attention, PagedCase{{33, 17}}),
-      scene("paged_attention_four_lengths", paged_attention, PagedCase{{33, 64, 128, 15}}),
-      scene("manual_scope_one_page", paged_attention, PagedCase{{16}, true}),
-      scene("manual_scope_four_pages", paged_attention, PagedCase{{64}, true}),
-      scene("manual_scope_eight_pages", paged_attention, PagedCase{{128}, true}),
-      scene("manual_scope_ragged", paged_attention, PagedCase{{33}, true}),
-      scene("manual_scope_two_lengths", paged_attention, PagedCase{{33, 17}, true}),
-      scene("manual_scope_four_lengths", paged_attention, PagedCase{{33, 64, 128, 15}, true}),
+      scene("paged_attention_one_page", paged_attention, {16}, kInferred),
+      scene("paged_attention_four_pages", paged_attention, {64}, kInferred),
+      scene("paged_attention_ragged", paged_attention, {33}, kInferred),
+      scene("paged_attention_two_lengths", paged_attention, {33, 17}, kInferred),
+      scene("paged_attention_four_lengths", paged_attention, {33, 64, 128, 15}, kInferred),
+      scene("manual_scope_one_page", paged_attention, {16}, kManual),
+      scene("manual_scope_four_pages", paged_attention, {64}, kManual),
+      scene("manual_scope_eight_pages", paged_attention, {128}, kManual),
+      scene("manual_scope_ragged", paged_attention, {33}, kManual),
+      scene("manual_scope_two_lengths", paged_attention, {33, 17}, kManual),
+      scene("manual_scope_four_lengths", paged_attention, {33, 64, 128, 15}, kManual),
+      scene("ring_wrap_narrow", ring_wrap_narrow),
+      varying(Variation::kHostElements, scene("blocking_get", blocking_get)),
+      varying(Variation::kHostElements, scene("blocking_set", blocking_set)),
+      scene("initial_values", initial_values),
+      scene("early_dispatch", early_dispatch),
       scene("predicated_skipped", predicated_dispatch, 0),
       scene("predicated_taken", predicated_dispatch, 1),
       scene("dummy_single", dummy_chain, 1),

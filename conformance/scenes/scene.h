@@ -36,6 +36,7 @@ struct SceneResult {
   std::map<std::string, double> worst_errors;
   // Program mode only.
   GraphCounters counters;
+  RingUse rings;
   // The wall time of the run, staging included.
   std::chrono::duration<double> time{};
 };
@@ -47,12 +48,14 @@ enum class Variation : std::uint8_t {
   kCoreCounts,
   // It adds floats in no fixed order, so the low bits of its tensors depend on the schedule.
   kUnorderedSums,
+  // Its orchestration waits for tasks, so only the streaming runtime runs it.
+  kHostElements,
 };
 
 enum class SceneMode : std::uint8_t {
   // By Worker::run.
   kProgram,
-  // Launched in a LaunchContext.
+  // Launched in a LaunchContext. This and the next are for the host-built runtime.
   kEager,
   // Captured while its tensors hold other contents, and then replayed.
   kReplayed,
@@ -69,6 +72,9 @@ struct Scene {
       run;
   Variation variation = Variation::kNone;
 };
+
+// The rings, grown to what a run has reported as needed.
+[[nodiscard]] RingSizes at_least(RingSizes rings, const RingSizes& needed);
 
 [[nodiscard]] std::vector<Scene> built_in_scenes();
 

@@ -12,6 +12,9 @@
 namespace lockstep::conformance {
 namespace {
 
+constexpr std::array kRingResources{&RingSize::slots, &RingSize::heap_bytes,
+                                    &RingSize::dependencies};
+
 std::string describe(const Result<std::uint32_t>& verdict) {
   return verdict ? fmt::format("{} tasks completed", *verdict) : to_string(verdict.error());
 }
@@ -68,6 +71,26 @@ void compare_count(std::string_view what, std::uint64_t got, std::uint64_t want,
 
 }  // namespace
 
+RingSize need_of(std::uint64_t tasks, std::initializer_list<NewTensor> temporaries) {
+  constexpr std::uint64_t kGranule = 64;
+  RingSize need{.slots = tasks};
+  for (const NewTensor& temporary : temporaries) {
+    const std::uint64_t bytes =
+        std::uint64_t{element_count(temporary.shape).value()} * element_bytes(temporary.dtype);
+    need.heap_bytes += (bytes + kGranule - 1) / kGranule * kGranule;
+  }
+  return need;
+}
+
+void SceneRun::limit_rings(const RingSizes& limits) {
+  for (std::uint32_t ring = 0; ring < kRings; ++ring) {
+    for (const auto resource : kRingResources) {
+      std::uint64_t& size = options_.rings[ring].*resource;
+      size = std::min(size, limits[ring].*resource);
+    }
+  }
+}
+
 KernelId SceneRun::kernel(KernelSpec spec) {
   const Result<KernelId> id = worker_.kernels().add(std::move(spec));
   if (!id && !registration_error_) registration_error_ = id.error();
@@ -99,6 +122,7 @@ Result<SceneResult> SceneRun::run(const Orchestrate& orchestrate) const {
   } else if (const Result<RunReport> report = worker_.run(args, orchestrate, options_)) {
     result.verdict = report->completed;
     result.counters = report->counters;
+    result.rings = report->rings;
   } else {
     result.verdict = std::unexpected(report.error());
   }
@@ -110,10 +134,30 @@ void SceneRun::judge_counters(const Counts& counts, SceneResult& result) const {
   compare_count("slots", result.counters.slots, counts.slots, result);
   compare_count("graph records", result.counters.records, counts.records, result);
   compare_count("graph hits", result.counters.hits, counts.hits, result);
+  if (is_streamed()) return judge_rings(result);
   const std::size_t built = worker_.last_build()->image.definitions.size();
   compare_count("Definition bytes uploaded", result.counters.definition_bytes_uploaded,
                 counts.records > 0 ? built : 0, result);
   if (counts.records > 0 && built == 0) result.mismatches.emplace_back("no Definition was built");
+}
+
+void SceneRun::judge_rings(SceneResult& result) const {
+  for (std::uint32_t ring = 0; ring < kRings; ++ring) {
+    const RingSize& needed = result.rings.needed[ring];
+    if (need_) {
+      compare_count(fmt::format("slots needed of ring {}", ring), needed.slots,
+                    (*need_)[ring].slots, result);
+      compare_count(fmt::format("bytes needed of ring {}", ring), needed.heap_bytes,
+                    (*need_)[ring].heap_bytes, result);
+    }
+    for (const auto resource : kRingResources) {
+      const std::uint64_t peak = result.rings.peak[ring].*resource;
+      if (needed.*resource <= peak && peak <= options_.rings[ring].*resource) continue;
+      result.mismatches.push_back(
+          fmt::format("ring {}: a peak of {} is not between the need of {} and the size of {}",
+                      ring, peak, needed.*resource, options_.rings[ring].*resource));
+    }
+  }
 }
 
 void SceneRun::judge(const Counts& counts, SceneResult& result) const {

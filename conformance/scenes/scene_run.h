@@ -34,14 +34,23 @@ struct Refusal {
   std::vector<std::string> phrases;
 };
 
+// What a scope with so many tasks, and these temporaries, holds of its ring.
+[[nodiscard]] RingSize need_of(std::uint64_t tasks, std::initializer_list<NewTensor> temporaries);
+
 // One run of one scene: it collects kernels and tensors, owning the tensors' memory, and then runs
-// and judges the outcome. The worker and the options must outlive it.
+// and judges the outcome. The worker must outlive it.
 class SceneRun {
  public:
-  SceneRun(Worker& worker, const RunOptions& options, SceneMode mode = SceneMode::kProgram)
-      : worker_(worker), options_(options), mode_(mode) {}
+  SceneRun(Worker& worker, RunOptions options, SceneMode mode = SceneMode::kProgram)
+      : worker_(worker), options_(std::move(options)), mode_(mode) {}
 
   [[nodiscard]] const Arch& arch() const { return worker_.arch(); }
+  [[nodiscard]] bool is_streamed() const { return options_.runtime == Runtime::kStreaming; }
+
+  // A streamed run gets no more than this, whatever the options say.
+  void limit_rings(const RingSizes& limits);
+  // The slots and heap that a streamed run must report as needed.
+  void expect_need(const RingSizes& need) { need_ = need; }
 
   // A failure is kept for the expect_ call.
   [[nodiscard]] KernelId kernel(KernelSpec spec);
@@ -53,6 +62,12 @@ class SceneRun {
   template <class T>
   void in(std::string name, std::vector<T> values) {
     add(std::move(name), Direction::kIn, std::move(values), {});
+  }
+  // The values must outlive the run.
+  template <class T>
+  void borrow_in(std::string name, const std::vector<T>& values, const Shape& shape) {
+    tensors_.push_back({{std::move(name), Direction::kIn, dtype_of<T>(), shape,
+                         std::as_bytes(std::span(values))}});
   }
   void out(std::string name, Expected expected);
   template <class T>
@@ -91,13 +106,15 @@ class SceneRun {
   // Leaves the mismatches empty.
   [[nodiscard]] Result<SceneResult> run(const Orchestrate& orchestrate) const;
   void judge_counters(const Counts& counts, SceneResult& result) const;
+  void judge_rings(SceneResult& result) const;
   void judge(const Counts& counts, SceneResult& result) const;
 
   Worker& worker_;
-  const RunOptions& options_;
+  RunOptions options_;
   SceneMode mode_;
   std::vector<HostTensor> tensors_;
   std::vector<Scalar> scalars_;
+  std::optional<RingSizes> need_;
   std::optional<Error> registration_error_;
 };
 

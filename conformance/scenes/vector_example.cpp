@@ -51,6 +51,7 @@ Result<SceneResult> vector_example(SceneRun& run) {
 
 Result<SceneResult> vector_example_nested(SceneRun& run) {
   const VectorExample scene(run, 47);
+  run.expect_need({need_of(1, {kVector}), need_of(4, {kVector, kVector, kVector})});
   return run.expect_tasks(5, [&](Orchestration& graph) {
     const Tensor c = scene.a_plus_b(graph);
     const Scope inner = graph.scope();

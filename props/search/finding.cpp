@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "props/oracles/rig.h"
 #include "props/program/call_sizes.h"
 #include "props/program/file.h"
+#include "props/program/saved.h"
 #include "props/search/case_file.h"
 #include "props/search/simpler_cases.h"
 #include "runtime/base/checksum.h"
@@ -17,18 +17,6 @@ namespace lockstep::props {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-./").contains(static_cast<char>(letter));
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text)
-    word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return word + "'";
-}
 
 // Well over what the case takes unless it hangs, and short enough to be waited for many times.
 Seconds usual_time(const Case& trials) {

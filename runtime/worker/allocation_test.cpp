@@ -52,6 +52,18 @@ TEST_P(Resources, AWarmRunAllocatesNothingPerTask) {
   EXPECT_LE(warm, 1U);
 }
 
+TEST_P(Resources, ABlockingRunStartsNoThreadOfTheWorkers) {
+  options_.threads = 1;
+  const std::ptrdiff_t before = live_threads();
+  const auto nothing = [](Orchestration&) {};
+  const CallableHandle callable = worker_.register_callable({{}, 0, nothing}).value();
+  for (const Runtime runtime : {Runtime::kHostBuilt, Runtime::kStreaming}) {
+    options_.runtime = runtime;
+    EXPECT_THAT(worker_.run({}, callable, options_), Completes(0));
+  }
+  EXPECT_LE(live_threads(), before);
+}
+
 TEST_P(Resources, TenThousandRunsLeaveMemoryAndThreadsFlat) {
   const KernelId failing =
       kernel("failing", [](const KernelContext&) { throw std::range_error(""); });

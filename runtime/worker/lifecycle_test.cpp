@@ -137,8 +137,10 @@ TEST_P(Lifecycle, TheNextRunIsPreparedWhileOneExecutesAndSeesItsHostOutput) {
   EXPECT_THAT(z_, ElementsAre(3, 4, 5, 6));
 }
 
-TEST_P(Lifecycle, OnlyInputsThatNoEarlierRunWritesAreStagedAhead) {
-  if (is_streamed()) GTEST_SKIP() << "a streamed run is not prepared ahead";
+using HostBuiltLifecycle = Lifecycle;
+LOCKSTEP_SUITE_ON_ALL_TARGETS(HostBuiltLifecycle);
+
+TEST_P(HostBuiltLifecycle, OnlyInputsThatNoEarlierRunWritesAreStagedAhead) {
   const RunArgs sum = RunArgs().in("x", x_).in("y", y_).out("z", z_);
   const Orchestrate add_both = [&](Orchestration& graph) {
     graph.submit(
