@@ -65,9 +65,11 @@ class Lifecycle : public TargetTest {
   CallableSpec spec_{{Direction::kIn, Direction::kOut}, 0, add_};
 };
 INSTANTIATE_TEST_SUITE_P(On, Lifecycle, testing::ValuesIn(targets_in_both_runtimes()),
-                         [](const testing::TestParamInfo<Target>& info) {
-                           const bool streamed = info.param.options.runtime == Runtime::kStreaming;
-                           return testing::PrintToString(info.param) + (streamed ? "_tmr" : "_hbg");
+                         [](const testing::TestParamInfo<Target>& target) {
+                           const bool streamed =
+                               target.param.options.runtime == Runtime::kStreaming;
+                           return testing::PrintToString(target.param) +
+                                  (streamed ? "_tmr" : "_hbg");
                          });
 
 TEST_P(Lifecycle, ACallableChecksItsSignatureAtEachRun) {
