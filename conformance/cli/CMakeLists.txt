@@ -6,6 +6,7 @@ lockstep_library(cli
   SOURCES ${sources}
   PUBLIC
     lockstep::backend
+    lockstep::check
     lockstep::parity
     lockstep::text
   PRIVATE CLI11::CLI11 fmt::fmt)

@@ -257,6 +257,26 @@ void declare_run(CLI::App& app, Arguments& arguments) {
   flags.path("--trace", "FILE", arguments.output, "Write a timeline as Chrome trace JSON");
 }
 
+void declare_check(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kCheck, "check",
+              "Look for races and other mistakes in a program",
+              "  lockstep check program.json\n"
+              "  lockstep check program.json --portable --sarif findings.sarif");
+  flags.program();
+  flags.flag("--portable", arguments.portable,
+             "Add what is right here and wrong on the reference runtime or on hardware");
+  flags.path("--sarif", "FILE", arguments.output, "Write the findings as SARIF 2.1.0");
+  flags.arch("The chip");
+  flags.runtime();
+  flags.seed("The first schedule (default 1)");
+  flags.number<std::uint32_t>(
+      "--seeds", "N", arguments.seeds,
+      fmt::format("The most schedules to try for one that shows a race (default {})",
+                  arguments.seeds));
+  flags.threads("No effect: every run of a check is seeded");
+  flags.device("all that the chip has");
+}
+
 void declare_parity(CLI::App& app, Arguments& arguments) {
   Flags flags(app, arguments, Subcommand::kParity, "parity",
               "Compare all chips, runtimes and executors with each other and with the interpreter",
@@ -376,8 +396,8 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       ->disable_flag_override()
       ->group("");
   app.require_subcommand(0, 1);
-  for (const auto declare : {declare_run, declare_parity, declare_merge, declare_gen, declare_pack,
-                             declare_inspect, declare_bench, declare_cases}) {
+  for (const auto declare : {declare_run, declare_check, declare_parity, declare_merge, declare_gen,
+                             declare_pack, declare_inspect, declare_bench, declare_cases}) {
     declare(app, arguments);
   }
   app.footer(

@@ -19,6 +19,7 @@ enum class Subcommand : std::uint8_t {
   kHelp,
   kVersion,
   kRun,
+  kCheck,
   kParity,
   kGen,
   kPack,
@@ -70,6 +71,10 @@ struct Arguments {
   bool from_fuzzer = false;
   std::optional<double> seconds;
   std::optional<std::uint32_t> deviations;
+
+  // For `check`.
+  bool portable = false;
+  std::uint32_t seeds = 32;
 };
 
 // `words` start with the program's own name. Wrong usage is kInvalidArgument.

@@ -33,6 +33,7 @@ Result<Reply> dispatch(const Arguments& arguments, std::span<const NamedProgram>
   };
   switch (arguments.subcommand) {
     case Subcommand::kRun: return run_command(arguments, programs.front().program);
+    case Subcommand::kCheck: return check_command(arguments, programs.front().program);
     case Subcommand::kParity: return parity_command(arguments, programs);
     case Subcommand::kMerge: return merge_command(arguments);
     case Subcommand::kGen: return gen_command(arguments);

@@ -52,7 +52,7 @@ ExitStatus deliver(const Reply& reply, bool json) {
   const bool written = write_all(stdout, reply.out);
   const std::error_code cause(errno, std::generic_category());
   if (reply.failure && !(json && written)) note_failure(*reply.failure);
-  if (written) return reply.failure ? reply.failure->status : ExitStatus::kWell;
+  if (written) return reply.failure ? reply.failure->status : reply.status;
   note_failure(
       Failure::of({ErrorCode::kIoError, "cannot write standard output: " + cause.message()}));
   return ExitStatus::kUsageOrFile;

@@ -27,6 +27,8 @@ struct Reply {
   // For standard output.
   std::string out;
   std::optional<Failure> failure;
+  // If there is no failure.
+  ExitStatus status = ExitStatus::kWell;
 
   // Says nothing but the failure.
   [[nodiscard]] static Reply failed(Failure failure, bool json);

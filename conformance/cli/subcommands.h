@@ -12,9 +12,17 @@ struct Program;
 
 namespace lockstep::conformance {
 
+struct CheckOptions;
+struct CheckReport;
 struct NamedProgram;
 
 [[nodiscard]] Result<Reply> run_command(const Arguments& arguments, const props::Program& program);
+[[nodiscard]] Result<Reply> check_command(const Arguments& arguments,
+                                          const props::Program& program);
+// Its two ends, for any kind of program. The reply comes after the SARIF file has been written.
+[[nodiscard]] CheckOptions check_options(const Arguments& arguments);
+[[nodiscard]] Result<Reply> reply_with_findings(const Arguments& arguments,
+                                                const CheckReport& report);
 [[nodiscard]] Result<Reply> parity_command(const Arguments& arguments,
                                            std::span<const NamedProgram> programs);
 [[nodiscard]] Result<Reply> merge_command(const Arguments& arguments);
