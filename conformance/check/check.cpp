@@ -8,7 +8,8 @@
 
 #include "conformance/check/graph_bodies.h"
 #include "conformance/check/kernel_findings.h"
-#include "conformance/check/races.h"
+#include "conformance/check/portability.h"
+#include "conformance/check/race_findings.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -54,9 +55,10 @@ Status examine(Subject& subject, CheckReport& report) {
 
   Findings findings(graph, options);
   report_kernels(seen, ran.has_value(), graph, options, findings);
-  Races races(subject, graph, seen, ran.has_value());
-  races.report(findings, is_safe_unguarded(seen));
+  Races races(subject, graph, seen, ran.has_value(), findings);
+  report_races(races.find(), is_safe_unguarded(seen), subject, graph, findings);
   report_unstable_graphs(subject, graph, findings);
+  if (options.portable) report_portability(subject, graph, races, findings);
   report.findings = findings.take();
   if (!ran) {
     Finding& failure = report.findings.emplace_back(Finding::of(ran.error()));

@@ -17,9 +17,8 @@ auto entries_at(const Map& map, std::uint32_t position) {
 
 }  // namespace
 
-CounterOrder::CounterOrder(Subject& subject, const FlatGraph& graph, const Order& order,
-                           const Observations& seen)
-    : subject_(subject), graph_(graph), order_(order) {
+CounterOrder::CounterOrder(Subject& subject, const FlatGraph& graph, const Observations& seen)
+    : subject_(subject), graph_(graph) {
   for (const Observations::Wait& wait : seen.waits) {
     const std::uint32_t task = graph.task_numbered(wait.task);
     if (task >= graph.tasks().size() || wait.arg >= graph.task(task).record->arg_count) continue;
@@ -35,7 +34,7 @@ bool CounterOrder::is_awaited(Party party) const {
          graph_.use(party.task, party.arg).access == Access::kRead;
 }
 
-void CounterOrder::prepare() {
+void CounterOrder::watch_counters() {
   Questions questions;
   for (const auto& [position, wait] : waits_) questions.counters.push_back(wait.counter);
   std::ranges::sort(questions.counters);
@@ -48,28 +47,33 @@ void CounterOrder::prepare() {
     increments_.emplace(graph_.task(change.task).start,
                         std::pair(change.counter, change.after - change.before));
   }
-  consumers_.resize(order_.size());
-  for (std::uint32_t position = 0; position < order_.size(); ++position) {
-    for (const std::uint32_t edge : order_.before(position)) consumers_[edge].push_back(position);
+}
+
+void CounterOrder::switch_to(const Order& order) {
+  if (order_ == nullptr) watch_counters();
+  order_ = &order;
+  known_.clear();
+  consumers_.assign(order.size(), {});
+  for (std::uint32_t position = 0; position < order_->size(); ++position) {
+    for (const std::uint32_t edge : order_->before(position)) consumers_[edge].push_back(position);
   }
 }
 
 const std::vector<CounterOrder::Progress>* CounterOrder::progress_without(std::uint32_t task) {
   if (const auto found = known_.find(task); found != known_.end()) return &found->second;
-  if (known_.size() >= std::max<std::uint64_t>(16, kMostSteps / order_.size())) return nullptr;
-  if (consumers_.empty()) prepare();
+  if (known_.size() >= std::max<std::uint64_t>(16, kMostSteps / order_->size())) return nullptr;
 
   const std::uint32_t held = graph_.task(task).start;
   std::vector<Progress>& progress = known_[task];
-  progress.resize(order_.size());
+  progress.resize(order_->size());
   std::map<Counter, std::uint32_t> values = first_values_;
   // By counter and expected value: the positions that wait.
   std::multimap<std::pair<Counter, std::uint32_t>, std::uint32_t> waiting;
   // Before a position starts, its producers that have not ended. After, its unmet waits.
-  std::vector<std::uint32_t> lacking(order_.size());
+  std::vector<std::uint32_t> lacking(order_->size());
   std::vector<std::uint32_t> ready;
-  for (std::uint32_t position = order_.size(); position-- > 0;) {
-    lacking[position] = size32(order_.before(position));
+  for (std::uint32_t position = order_->size(); position-- > 0;) {
+    lacking[position] = size32(order_->before(position));
     if (lacking[position] == 0) ready.push_back(position);
   }
   const auto release = [&](std::uint32_t position) {
@@ -102,8 +106,9 @@ const std::vector<CounterOrder::Progress>* CounterOrder::progress_without(std::u
   return &progress;
 }
 
-std::optional<bool> CounterOrder::orders(Party earlier, Party later) {
+std::optional<bool> CounterOrder::orders(const Order& order, Party earlier, Party later) {
   if (waits_.empty()) return false;
+  if (order_ != &order) switch_to(order);
   for (const auto& [first, second] : {std::pair(earlier, later), std::pair(later, earlier)}) {
     const std::vector<Progress>* progress = progress_without(first.task);
     if (progress == nullptr) return std::nullopt;

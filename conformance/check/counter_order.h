@@ -15,15 +15,14 @@ namespace lockstep::conformance {
 class CounterOrder {
  public:
   // All must outlive it. It watches one more run when it is first asked.
-  CounterOrder(Subject& subject, const FlatGraph& graph, const Order& order,
-               const Observations& seen);
+  CounterOrder(Subject& subject, const FlatGraph& graph, const Observations& seen);
 
   [[nodiscard]] bool has_waits() const { return !waits_.empty(); }
   // Whether the argument is an input that the task waits on.
   [[nodiscard]] bool is_awaited(Party party) const;
   // Whether either must end before the other starts. A party that waits on its argument counts from
   // its end. Empty once the answers have cost too much.
-  [[nodiscard]] std::optional<bool> orders(Party earlier, Party later);
+  [[nodiscard]] std::optional<bool> orders(const Order& order, Party earlier, Party later);
 
  private:
   struct Wait {
@@ -33,12 +32,14 @@ class CounterOrder {
   };
   enum class Progress : std::uint8_t { kBlocked, kStarted, kEnded };
 
-  void prepare();
+  void watch_counters();
+  void switch_to(const Order& order);
   [[nodiscard]] const std::vector<Progress>* progress_without(std::uint32_t task);
 
   Subject& subject_;
   const FlatGraph& graph_;
-  const Order& order_;
+  // That of the latest question, which `consumers_` and `known_` are for.
+  const Order* order_ = nullptr;
   // Both by position.
   std::multimap<std::uint32_t, Wait> waits_;
   std::multimap<std::uint32_t, std::pair<Counter, std::uint32_t>> increments_;

@@ -4,11 +4,11 @@
 
 namespace lockstep::conformance {
 
-Runs FlatUse::elements() const {
-  Runs runs;
-  add_view(runs, *view, offset);
-  normalise(runs);
-  return runs;
+std::span<const ElementWait> take_waits_before(std::uint32_t record,
+                                               std::span<const ElementWait>& waits) {
+  std::size_t count = 0;
+  while (count < waits.size() && waits[count].records <= record) ++count;
+  return std::exchange(waits, waits.subspan(count)).first(count);
 }
 
 FlatGraph::FlatGraph(const HostBuild& build) : build_(build), top_(build.image.view()) {
@@ -42,7 +42,9 @@ void FlatGraph::expand(const Definition* definition, std::uint32_t call) {
     tasks_.push_back({&record, frame, submitted});
     if (record.kind != TaskKind::kJoin) ++submitted;
   }
+  std::span<const ElementWait> waits = frames_[frame].labels->element_waits;
   for (std::uint32_t task = first; task < first + image.tasks.size(); ++task) {
+    if (!take_waits_before(task - first, waits).empty()) sequence_.push_back(kNoIndex);
     tasks_[task].start = size32(sequence_);
     sequence_.push_back(task);
     if (const TaskRecord& record = *tasks_[task].record; record.kind == TaskKind::kGraph) {

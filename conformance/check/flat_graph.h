@@ -56,9 +56,11 @@ struct FlatUse {
   std::int64_t offset;
   const LayoutRecord* view;
   Access access;
-
-  [[nodiscard]] Runs elements() const;
 };
+
+// Removes from the front of `waits` those made before that task record was.
+std::span<const ElementWait> take_waits_before(std::uint32_t record,
+                                               std::span<const ElementWait>& waits);
 
 // It borrows the build, and never changes.
 class FlatGraph {
@@ -73,9 +75,10 @@ class FlatGraph {
   [[nodiscard]] std::span<const FlatFrame> frames() const { return frames_; }
   // Numbered as in a Trace.
   [[nodiscard]] std::span<const FlatTask> tasks() const { return tasks_; }
-  // The run's arguments come first.
+  // The top level's buffers come first, in their order.
   [[nodiscard]] std::span<const FlatTensor> tensors() const { return tensors_; }
-  // The task at each position. Every edge leads from a lower position to a higher.
+  // The task at each position, or kNoIndex where a streamed orchestration waits for tasks. Every
+  // edge leads from a lower position to a higher.
   [[nodiscard]] std::span<const std::uint32_t> sequence() const { return sequence_; }
 
   [[nodiscard]] const FlatTask& task(std::uint32_t task) const { return tasks_[task]; }
@@ -83,10 +86,6 @@ class FlatGraph {
     return frames_[tasks_[task].frame];
   }
   [[nodiscard]] FlatUse use(std::uint32_t task, std::uint32_t arg) const;
-  // The tensor of one of a frame's buffers.
-  [[nodiscard]] std::uint32_t tensor_of(const FlatFrame& frame, std::uint32_t buffer) const {
-    return places_[frame.first_place + buffer].tensor;
-  }
   [[nodiscard]] bool is_predicate_operand(std::uint32_t task, std::uint32_t arg) const {
     const TaskRecord& record = *tasks_[task].record;
     return record.predicate_operands() != 0 && arg + 1 == record.arg_count;
@@ -100,7 +99,7 @@ class FlatGraph {
   template <class Visit>
   void for_each_kernel_task(std::uint32_t begin, std::uint32_t end, const Visit& visit) const {
     for (std::uint32_t at = begin; at < end; ++at) {
-      if (tasks_[sequence_[at]].has_kernels()) visit(sequence_[at]);
+      if (sequence_[at] != kNoIndex && tasks_[sequence_[at]].has_kernels()) visit(sequence_[at]);
     }
   }
   template <class Visit>

@@ -10,8 +10,20 @@ Order::Order(const FlatGraph& graph)
       }) {}
 
 Order::Order(const FlatGraph& graph, const Producers& producers) {
+  std::span<const ElementWait> waits = graph.build().labels.element_waits;
+  // What the orchestration has waited for comes before all that it submits afterwards.
+  std::uint32_t last_wait = kNoIndex;
   for (std::uint32_t position = 0; position < graph.sequence().size(); ++position) {
     const std::uint32_t index = graph.sequence()[position];
+    if (index == kNoIndex) {
+      for (const ElementWait& wait : take_waits_before(graph.sequence()[position + 1], waits)) {
+        if (wait.producer != kNoIndex) edges_.push_back(graph.task(wait.producer).end);
+      }
+      if (last_wait != kNoIndex) edges_.push_back(last_wait);
+      last_wait = position;
+      first_edge_.push_back(size32(edges_));
+      continue;
+    }
     const FlatTask& task = graph.task(index);
     const FlatFrame& frame = graph.frame_of(index);
     if (position == task.start) {
@@ -19,6 +31,7 @@ Order::Order(const FlatGraph& graph, const Producers& producers) {
       for (const std::uint32_t producer : own)
         edges_.push_back(graph.task(frame.first_task + producer).end);
       if (own.empty() && frame.call != kNoIndex) edges_.push_back(graph.task(frame.call).start);
+      if (frame.call == kNoIndex && last_wait != kNoIndex) edges_.push_back(last_wait);
     } else {
       const FlatFrame& callee = graph.frames()[task.callee];
       edges_.push_back(task.start);

@@ -1,10 +1,7 @@
 #include "conformance/check/races.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "conformance/check/seed_search.h"
 #include "runtime/kernel/builtin/kernels.h"
 
 namespace lockstep::conformance {
@@ -19,18 +16,45 @@ void note_gap(Findings& findings, const char* message) {
   });
 }
 
-const char* verb_of(const std::string& role) {
-  if (role == "read" || role == "predicate") return "read";
-  return role == "reduction" ? "add to" : "write";
+// Each cause's first item comes before any cause's second, so that a budget is shared among them.
+template <class Item, class CauseOf>
+std::vector<Item*> in_turns(std::span<Item> items, const CauseOf& cause_of) {
+  std::map<std::string, std::uint32_t> occurrences;
+  std::vector<std::pair<std::uint32_t, Item*>> turns;
+  for (Item& item : items) turns.emplace_back(occurrences[cause_of(item)]++, &item);
+  std::ranges::sort(turns);
+  std::vector<Item*> sorted;
+  sorted.reserve(turns.size());
+  for (const auto& [turn, item] : turns) sorted.push_back(item);
+  return sorted;
+}
+
+std::int64_t line_length(const FlatGraph& graph, std::uint32_t tensor) {
+  return std::int64_t{kCacheLine} / element_bytes(graph.tensors()[tensor].record->dtype);
+}
+
+// Every tensor starts a line.
+Touches lines_written_by(const Touches& touches) {
+  Touches lines(touches.graph());
+  Runs storage;
+  for (const Touch& touch : touches.list()) {
+    if (!writes(touch.access)) continue;
+    lines.add(touch, coarsened(touches.elements_of(touch, storage),
+                               line_length(touches.graph(), touch.tensor)));
+  }
+  return lines;
 }
 
 }  // namespace
 
-Races::Races(Subject& subject, const FlatGraph& graph, const Observations& seen, bool finished)
+Races::Races(Subject& subject, const FlatGraph& graph, const Observations& seen, bool finished,
+             Findings& findings)
     : subject_(subject),
       graph_(graph),
+      findings_(findings),
+      loose_(subject.options().declarations == Declarations::kLoose),
       order_(graph),
-      counters_(subject, graph, order_, seen),
+      counters_(subject, graph, seen),
       all_declared_(Touches::declared(graph, subject.worker().kernels())),
       declared_(graph),
       awaited_(graph) {
@@ -38,14 +62,14 @@ Races::Races(Subject& subject, const FlatGraph& graph, const Observations& seen,
   for (const std::uint32_t task : seen.tasks_run) {
     if (graph.task_numbered(task) < judged.size()) judged[graph.task_numbered(task)] = true;
   }
-  // A wait for a counter is meant to overlap with the additions to it, though not with a plain
-  // write.
+  // A wait is meant to overlap with the additions to its counter, though not with a plain write.
+  // The built-in one is known for a wait even where a predicate keeps it from running.
   const auto waits = [&](const Touch& touch) {
-    return touch.access == Access::kRead && touch.party.arg == 0 &&
-                   runs_builtin(graph, subject.worker().kernels(), touch.party.task, "await",
-                                builtin::await)
-               ? true
-               : counters_.is_awaited(touch.party);
+    const Party party = touch.party;
+    return touch.access == Access::kRead &&
+           (counters_.is_awaited(party) ||
+            (party.arg == 0 &&
+             runs_builtin(graph, subject.worker().kernels(), party.task, "await", builtin::await)));
   };
   std::vector<bool> has_counter(graph.tensors().size());
   declared_ = all_declared_.only([&](const Touch& touch) {
@@ -59,61 +83,65 @@ Races::Races(Subject& subject, const FlatGraph& graph, const Observations& seen,
   });
 }
 
-std::vector<Conflict> Races::unordered(const Touches& touches, const Order& order,
-                                       Findings& findings) {
+std::vector<Conflict> Races::unordered(const Touches& touches, const Order& order) {
   if (!counters_.has_waits()) return unordered_conflicts(touches, order);
   constexpr std::uint32_t kMostEach = 64;
   std::vector<Conflict> conflicts = unordered_conflicts(touches, order, kMostEach);
-  // Each cause's first occurrence is asked about before any cause's second.
-  std::map<std::string, std::uint32_t> occurrences;
-  std::vector<std::pair<std::uint32_t, Conflict*>> turns;
-  for (Conflict& conflict : conflicts) {
-    const std::string cause =
-        findings.cause_of("", {conflict.earlier->party, conflict.later->party});
-    turns.emplace_back(occurrences[cause]++, &conflict);
-  }
-  std::ranges::sort(turns);
-  for (const auto& [turn, conflict] : turns) {
+  for (Conflict* conflict : in_turns(std::span(conflicts), [this](const Conflict& own) {
+         return findings_.cause_of("", {own.earlier->party, own.later->party});
+       })) {
     const std::optional ordered =
-        counters_.orders(conflict->earlier->party, conflict->later->party);
+        counters_.orders(order, conflict->earlier->party, conflict->later->party);
     if (!ordered)
-      note_gap(findings, "too many tasks are ordered only by counters to judge every pair of them");
+      note_gap(findings_, "too many tasks are ordered only by counters to judge each pair of them");
     if (ordered.value_or(true)) conflict->later = nullptr;
   }
   std::erase_if(conflicts, [](const Conflict& conflict) { return conflict.later == nullptr; });
   return conflicts;
 }
 
-void Races::add(Party one, Party other, std::uint32_t tensor, const std::function<Runs()>& elements,
-                const Findings& findings) {
+void Races::add(Party one, Party other, std::uint32_t tensor,
+                const std::function<Runs()>& elements) {
   if (graph_.task(one.task).start > graph_.task(other.task).start) std::swap(one, other);
   // Two tasks need one edge, however many of their arguments meet.
-  if (!reported_.emplace(one.task, other.task).second) return;
-  Race& race = races_[findings.cause_of("", {one, other})];
+  if (!given_.emplace(one.task, other.task).second) return;
+  Race& race = races_[findings_.cause_of("", {one, other})];
   if (race.count == 0 || graph_.task(other.task).start < graph_.task(race.later.task).start)
     race = {one, other, tensor, elements(), race.count};
   ++race.count;
 }
 
-void Races::add_conflicts(const Touches& touches, Findings& findings) {
-  for (const Conflict& conflict : unordered(touches, order_, findings)) {
-    add(
-        conflict.earlier->party, conflict.later->party, conflict.later->tensor,
-        [&] { return touches.shared_by(*conflict.earlier, *conflict.later); }, findings);
+std::vector<Race> Races::take() {
+  std::vector<Race> races;
+  for (auto& [cause, race] : races_) races.push_back(std::move(race));
+  races_.clear();
+  return races;
+}
+
+void Races::add_conflicts(const Touches& touches, const Order& order) {
+  for (const Conflict& conflict : unordered(touches, order)) {
+    add(conflict.earlier->party, conflict.later->party, conflict.later->tensor,
+        [&] { return touches.shared_by(*conflict.earlier, *conflict.later); });
   }
 }
 
-Touches Races::writes(const std::vector<bool>& tensors) {
-  if (subject_.options().declarations == Declarations::kExact) {
-    return declared_.only([&](const Touch& touch) {
-      return tensors[touch.tensor] && lockstep::writes(touch.access);
-    });
+// Empty if there are none.
+std::vector<bool> Races::tensors_in_conflict(const Touches& touches, const Order& order) const {
+  std::vector<bool> tensors;
+  for (const Conflict& conflict : unordered_conflicts(touches, order, 1)) {
+    tensors.resize(graph_.tensors().size());
+    tensors[conflict.later->tensor] = true;
   }
+  return tensors;
+}
+
+Touches Races::real_writes(const std::vector<bool>& tensors) {
+  Touches written(graph_);
+  if (tensors.empty()) return written;
   Observations seen = subject_.watch(&graph_, {.traced = tensors}).second;
   std::ranges::sort(seen.writes, {}, [this](const Observations::Write& write) {
     return std::pair(graph_.task(write.party.task).start, write.party.arg);
   });
-  Touches written(graph_);
   for (Observations::Write& write : seen.writes) {
     const bool adds = graph_.use(write.party.task, write.party.arg).access == Access::kReduce;
     written.add({write.party, write.tensor, adds ? Access::kReduce : Access::kWrite},
@@ -122,35 +150,34 @@ Touches Races::writes(const std::vector<bool>& tensors) {
   return written;
 }
 
-// Any argument may be read, whatever its tag. Readers take turns by cause while the budget lasts.
+// Any argument may be read, whatever its tag.
 Questions Races::suspect_readers(const std::vector<bool>& tensors, const Touches& written,
-                                 Findings& findings) {
+                                 const Order& order) {
   constexpr std::uint64_t kMostSteps = std::uint64_t{1} << 25;
-  std::map<std::string, std::uint32_t> occurrences;
-  std::vector<std::pair<std::uint32_t, const Touch*>> turns;
-  for (const Touch& touch : declared_.list()) {
-    if (tensors[touch.tensor] && touch.access != Access::kReduce)
-      turns.emplace_back(occurrences[findings.cause_of("", {touch.party})]++, &touch);
-  }
-  std::ranges::sort(turns);
+  constexpr std::uint64_t kStepsPerSuspicion = 16;
+  const Touches readers = declared_.only(
+      [&](const Touch& touch) { return tensors[touch.tensor] && touch.access != Access::kReduce; });
   Questions questions;
   std::uint64_t steps = 0;
-  for (const auto& [turn, reader] : turns) {
+  for (const Touch* reader : in_turns(readers.list(), [this](const Touch& own) {
+         return findings_.cause_of("", {own.party});
+       })) {
     if (steps > kMostSteps) {
-      note_gap(findings, "too many unordered tasks share a tensor to try what each of them reads");
+      note_gap(findings_, "too many unordered tasks share a tensor to try what each of them reads");
       break;
     }
     const std::uint32_t task = reader->party.task;
-    const std::vector<bool> ordered = order_.ordered_with(graph_.task(task).start);
-    steps += order_.size() + written.list().size();
+    const std::vector<bool> ordered = order.ordered_with(graph_.task(task).start);
+    steps += order.size() + written.list().size();
     for (const Touch& writer : written.list()) {
       if (writer.tensor != reader->tensor || ordered[graph_.task(writer.party.task).start])
         continue;
       Runs shared = declared_.shared_by(writer, *reader);
-      steps += 16 + shared.size();
-      if (shared.empty() || counters_.orders(writer.party, reader->party).value_or(true)) continue;
+      steps += shared.empty() ? 1 : kStepsPerSuspicion + shared.size();
+      if (shared.empty() || counters_.orders(order, writer.party, reader->party).value_or(true))
+        continue;
       if (graph_.is_predicate_operand(task, reader->party.arg)) {
-        add(writer.party, reader->party, writer.tensor, [&] { return shared; }, findings);
+        add(writer.party, reader->party, writer.tensor, [&] { return shared; });
       } else {
         questions.suspicions[task].push_back(
             {reader->party, writer.party, writer.tensor, std::move(shared)});
@@ -160,60 +187,39 @@ Questions Races::suspect_readers(const std::vector<bool>& tensors, const Touches
   return questions;
 }
 
-void Races::add_real_races(const std::vector<Conflict>& suspected, Findings& findings) {
-  if (suspected.empty()) return;
-  std::vector<bool> tensors(graph_.tensors().size());
-  for (const Conflict& conflict : suspected) tensors[conflict.later->tensor] = true;
-  const Touches written = writes(tensors);
-  add_conflicts(written, findings);
-  const Questions questions = suspect_readers(tensors, written, findings);
+void Races::add_real_races(const Order& order) {
+  const std::vector<bool> tensors = tensors_in_conflict(declared_, order);
+  if (tensors.empty()) return;
+  const Touches written = real_writes(tensors);
+  add_conflicts(written, order);
+  const Questions questions = suspect_readers(tensors, written, order);
   if (questions.suspicions.empty()) return;
   const Observations seen = subject_.watch(&graph_, questions).second;
   for (const Suspicion* read : seen.confirmed)
-    add(read->writer, read->reader, read->tensor, [&] { return read->elements; }, findings);
+    add(read->writer, read->reader, read->tensor, [&] { return read->elements; });
 }
 
-void Races::report(Findings& findings, bool search_seeds) {
-  if (subject_.options().declarations == Declarations::kLoose) {
-    add_real_races(unordered_conflicts(declared_, order_, 1), findings);
+std::vector<Race> Races::find(const Order& order) {
+  if (loose_) {
+    add_real_races(order);
   } else {
-    add_conflicts(declared_, findings);
-    add_conflicts(awaited_, findings);
+    add_conflicts(declared_, order);
+    add_conflicts(awaited_, order);
   }
-  std::vector<Overtaking> searched;
-  for (const auto& [cause, race] : races_) searched.push_back({race.earlier.task, race.later.task});
-  if (search_seeds) search_for_seeds(subject_, graph_, searched);
+  return take();
+}
 
-  const Overtaking* overtaking = searched.data();
-  for (const auto& [cause, race] : races_) {
-    const auto make = [&] {
-      const FindingAccess earlier = findings.access(role_of(graph_, race.earlier), race.earlier);
-      const FindingAccess later = findings.access(role_of(graph_, race.later), race.later);
-      // The edge belongs where the two paths part.
-      std::uint32_t first = race.earlier.task;
-      std::uint32_t second = race.later.task;
-      while (graph_.task(first).frame != graph_.task(second).frame) {
-        std::uint32_t& deeper =
-            graph_.task(first).frame > graph_.task(second).frame ? first : second;
-        deeper = graph_.frame_of(deeper).call;
-      }
-      return Finding{
-          .code = std::string(codes::kRace),
-          .message =
-              fmt::format("{} may {} {} before or while {} can {} it", findings.title(later.task),
-                          verb_of(later.role), findings.tensor_name(race.tensor),
-                          findings.title(earlier.task), verb_of(earlier.role)),
-          .accesses = {earlier, later},
-          .elements = findings.elements(race.tensor, race.elements),
-          .remedy = fmt::format("make {} wait for {} with `after`, take it out of its manual scope "
-                                "or drop its `no_dep`, or give the two separate elements",
-                                findings.title(second), findings.title(first)),
-          .seed = overtaking->seed,
-          .seed_changes_results = overtaking->changes_results};
-    };
-    findings.add(codes::kRace, {race.earlier, race.later}, make, race.count);
-    ++overtaking;
+std::vector<Race> Races::find_shared_lines() {
+  Touches lines = lines_written_by(declared_);
+  if (loose_) lines = lines_written_by(real_writes(tensors_in_conflict(lines, order_)));
+  add_conflicts(lines, order_);
+  std::vector<Race> races = take();
+  for (Race& race : races) {
+    const std::int64_t length = line_length(graph_, race.tensor);
+    const std::int64_t end = graph_.tensors()[race.tensor].record->elements;
+    for (Run& run : race.elements) run = {run.begin * length, std::min(end, run.end * length)};
   }
+  return races;
 }
 
 }  // namespace lockstep::conformance

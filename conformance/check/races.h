@@ -10,53 +10,57 @@
 
 namespace lockstep::conformance {
 
-// It borrows what it is given, and may run the program again.
+// The first of the pairs of tasks that have one cause.
+struct Race {
+  Party earlier;
+  Party later;
+  std::uint32_t tensor;
+  Runs elements;
+  std::uint64_t count = 0;
+};
+
+// It borrows what it is given, and may run the program again. No pair of tasks is given twice, so
+// each question leaves out the answers to those before it.
 class Races {
  public:
   // Of a run that failed, only the tasks that ran are judged.
-  Races(Subject& subject, const FlatGraph& graph, const Observations& seen, bool finished);
+  Races(Subject& subject, const FlatGraph& graph, const Observations& seen, bool finished,
+        Findings& findings);
 
-  // Seeds are searched by running the kernels unguarded.
-  void report(Findings& findings, bool search_seeds);
-
-  [[nodiscard]] const Touches& declared() const { return declared_; }
-  [[nodiscard]] const Order& order() const { return order_; }
-  [[nodiscard]] CounterOrder& counters() { return counters_; }
-  // What tasks write, as far as is known: under loose declarations, what they really do.
-  [[nodiscard]] Touches writes(const std::vector<bool>& tensors);
-  // Leaves out the conflicts that counters order.
-  [[nodiscard]] std::vector<Conflict> unordered(const Touches& touches, const Order& order,
-                                                Findings& findings);
-  [[nodiscard]] bool is_reported(std::uint32_t earlier, std::uint32_t later) const {
-    return reported_.contains({earlier, later});
-  }
+  // By the build's own edges, or by others.
+  [[nodiscard]] std::vector<Race> find() { return find(order_); }
+  [[nodiscard]] std::vector<Race> find(const Order& order);
+  // Unordered tasks that write one cache line, each with the elements in those lines.
+  [[nodiscard]] std::vector<Race> find_shared_lines();
 
  private:
-  struct Race {
-    Party earlier;
-    Party later;
-    std::uint32_t tensor;
-    Runs elements;
-    std::uint64_t count = 0;
-  };
+  void add(Party one, Party other, std::uint32_t tensor, const std::function<Runs()>& elements);
+  [[nodiscard]] std::vector<Race> take();
+  // Leaves out the conflicts that counters order.
+  [[nodiscard]] std::vector<Conflict> unordered(const Touches& touches, const Order& order);
+  void add_conflicts(const Touches& touches, const Order& order);
 
-  void add(Party one, Party other, std::uint32_t tensor, const std::function<Runs()>& elements,
-           const Findings& findings);
-  void add_conflicts(const Touches& touches, Findings& findings);
-  void add_real_races(const std::vector<Conflict>& suspected, Findings& findings);
+  // For loose declarations.
+  [[nodiscard]] std::vector<bool> tensors_in_conflict(const Touches& touches,
+                                                      const Order& order) const;
+  [[nodiscard]] Touches real_writes(const std::vector<bool>& tensors);
   [[nodiscard]] Questions suspect_readers(const std::vector<bool>& tensors, const Touches& written,
-                                          Findings& findings);
+                                          const Order& order);
+  void add_real_races(const Order& order);
 
   Subject& subject_;
   const FlatGraph& graph_;
+  Findings& findings_;
+  bool loose_;
   Order order_;
   CounterOrder counters_;
   Touches all_declared_;
+  // Without the waits for counters; and those waits, with the plain writes of the counters.
   Touches declared_;
   Touches awaited_;
   // By cause.
   std::map<std::string, Race> races_;
-  std::set<std::pair<std::uint32_t, std::uint32_t>> reported_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> given_;
 };
 
 }  // namespace lockstep::conformance

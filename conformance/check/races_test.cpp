@@ -18,7 +18,7 @@ TEST_F(RaceTest, NamesBothAccessesTheElementsASeedAndTheRemedy) {
   };
   const Finding race = only("race", program);
   EXPECT_EQ(race.message,
-            R"(task 1 "refill" may write "x" before or while task 0 "use" can read it)");
+            R"(task 1 "refill" writes "x" and does not wait for task 0 "use", which reads it)");
   ASSERT_EQ(race.accesses.size(), 2);
   EXPECT_EQ(race.accesses[0].task, 0);
   EXPECT_EQ(race.accesses[0].source.line, line + 1);

@@ -36,7 +36,7 @@ std::uint64_t Window::mark() const {
   // Arithmetic makes a signalling NaN quiet, so even `x *= 2` changes it. Integers stay small,
   // since a kernel may index by one.
   switch (dtype) {
-    case DType::kF32: return 0x7FA5'A500 + arg;
+    case DType::kF32: return 0x7FA5'A511 + arg;
     case DType::kF16: return 0x7D40 + arg;
     case DType::kBf16: return 0x7FA0 + arg;
     case DType::kBool: return 1;
@@ -74,9 +74,14 @@ void Shadow::load(std::span<const Window> windows, Poison poison) {
   const bool is_placed = windows_.data() == windows.data();
   for (std::size_t index = 0; index < windows.size(); ++index) {
     const Window& window = windows[index];
-    if (buffers_.size() <= window.buffer) buffers_.resize(window.buffer + 1);
+    const auto bind = [&](std::byte* origin) {
+      for (const std::uint32_t buffer : window.buffers) {
+        if (buffers_.size() <= buffer) buffers_.resize(buffer + 1);
+        buffers_[buffer] = origin;
+      }
+    };
     if (window.borrowed) {
-      buffers_[window.buffer] = window.real.origin;
+      bind(window.real.origin);
       continue;
     }
     ElementArray& array = arrays_[index];
@@ -89,7 +94,7 @@ void Shadow::load(std::span<const Window> windows, Poison poison) {
       const auto stagger = static_cast<std::int64_t>(index * 5 * kCacheLine);
       array = {mappings_[index].start + mappings_[index].bytes / 2 + stagger + misalignment - first,
                window.real.width};
-      buffers_[window.buffer] = array.origin;
+      bind(array.origin);
     }
     array.copy_from(window.real, window.copied);
     if (is_placed || has_bit(poison.undefined, index))

@@ -12,7 +12,8 @@ namespace lockstep::conformance {
 // The part of one buffer that a task declares, and its neighbourhood. Elements are numbered from
 // the start of the buffer as the task knows it, which for a graph's node may be inside a tensor.
 struct Window {
-  std::uint32_t buffer;
+  // The task's numbers for it. A streamed task has one for each argument.
+  std::vector<std::uint32_t> buffers;
   // The first argument in it.
   std::uint32_t arg;
   DType dtype;

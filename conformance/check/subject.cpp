@@ -54,6 +54,7 @@ Status Subject::copy_arguments(const RunArgs& given) {
     args_.add(std::move(tensor));
   }
   for (const Scalar value : given.scalars()) args_.scalar(value);
+  if (options_.declarations == Declarations::kLoose) args_.assume_written();
   LOCKSTEP_TRY(refuse_aliases(on_host, given));
   return refuse_aliases(on_device, given);
 }
@@ -65,10 +66,10 @@ Result<std::shared_ptr<const HostBuild>> Subject::build() {
   return build_of(lease_);
 }
 
-std::shared_ptr<const HostBuild> Subject::streamed_graph() {
+std::shared_ptr<const HostBuild> Subject::streamed_graph() const {
   if (const HostBuild* streamed = worker_.last_build())
     return std::make_shared<HostBuild>(*streamed);
-  return build().value_or(nullptr);
+  return nullptr;
 }
 
 Result<std::shared_ptr<const HostBuild>> Subject::build_elsewhere(const Arch& arch, bool caches) {

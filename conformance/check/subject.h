@@ -26,9 +26,8 @@ class Subject {
 
   // Null if there is none. A host-built program is built once, and every run uses that build.
   [[nodiscard]] Result<std::shared_ptr<const HostBuild>> build();
-  // The graph of the latest streamed run, or failing that of a host build; null if both are
-  // missing.
-  [[nodiscard]] std::shared_ptr<const HostBuild> streamed_graph();
+  // The graph of the latest streamed run; null if that was refused or cut short.
+  [[nodiscard]] std::shared_ptr<const HostBuild> streamed_graph() const;
   // On a new worker of that chip, with the same kernels, and with or without a Definition cache.
   [[nodiscard]] Result<std::shared_ptr<const HostBuild>> build_elsewhere(const Arch& arch,
                                                                          bool caches);

@@ -20,10 +20,14 @@ Definedness initial_definedness(const FlatGraph& graph, const CheckOptions& opti
       definedness.spoil(tensor, {{0, record.elements}}, Definedness::kUnwritten);
     }
   }
+  const auto define = [&](std::uint32_t tensor, std::int64_t element) {
+    definedness.define(tensor, {{element, element + 1}});
+  };
   for (const ElementRecord& element : graph.top().elements) {
-    if (element.kind != ElementRecord::Kind::kSet) continue;
-    definedness.define(graph.tensor_of(graph.frames()[0], element.buffer),
-                       {{element.offset, std::int64_t{element.offset} + 1}});
+    if (element.kind == ElementRecord::Kind::kSet) define(element.buffer, element.offset);
+  }
+  for (const ElementWait& wait : graph.build().labels.element_waits) {
+    if (writes(wait.element.access())) define(wait.element.buffer, wait.element.offset);
   }
   return definedness;
 }
@@ -99,9 +103,19 @@ void Watch::arrive(std::uint32_t task, const KernelSpec& kernel, const KernelCon
   if (is_last && launch.members() > 1) gatherings_.erase(task);
 }
 
-std::size_t Watch::window_of(const Launch& launch, std::uint32_t arg) const {
-  const auto open = std::span(windows_).first(window_count_);
-  return std::ranges::find(open, launch.call.args[arg].buffer, &Window::buffer) - open.begin();
+// An empty buffer may have the address of the next one.
+std::size_t Watch::choose_window(const Launch& launch, std::uint32_t arg,
+                                 std::byte* const* buffers) const {
+  const std::uint32_t buffer = launch.call.args[arg].buffer;
+  for (std::uint32_t earlier = 0; earlier < arg; ++earlier) {
+    const std::uint32_t other = launch.call.args[earlier].buffer;
+    if (other == buffer ||
+        (buffers[other] == buffers[buffer] && launch.call.view(arg).elements != 0 &&
+         launch.call.view(earlier).elements != 0)) {
+      return window_of_[earlier];
+    }
+  }
+  return window_count_;
 }
 
 void Watch::open_windows(const Launch& launch, std::byte* const* buffers) {
@@ -109,13 +123,13 @@ void Watch::open_windows(const Launch& launch, std::byte* const* buffers) {
   for (std::uint32_t arg = 0; arg < launch.call.args.size(); ++arg) {
     const ArgRecord& record = launch.call.args[arg];
     const LayoutRecord& view = launch.call.view(arg);
-    const std::size_t index = window_of(launch, arg);
+    const std::size_t index = window_of_[arg] = choose_window(launch, arg, buffers);
     if (index == windows_.size()) windows_.emplace_back();
     Window& window = windows_[index];
     if (index == window_count_) {
       ++window_count_;
       const FlatUse use = task_ != kNoIndex ? graph_->use(task_, arg) : FlatUse{kNoIndex};
-      window.buffer = record.buffer;
+      window.buffers.clear();
       window.arg = arg;
       window.dtype = view.layout.dtype;
       window.real = {buffers[record.buffer], element_bytes(window.dtype)};
@@ -124,6 +138,7 @@ void Watch::open_windows(const Launch& launch, std::byte* const* buffers) {
       for (Runs* runs : {&window.declared, &window.readable, &window.writable, &window.reduced})
         runs->clear();
     }
+    window.buffers.push_back(record.buffer);
     const auto known = std::ssize(window.declared);
     add_view(window.declared, view, record.offset);
     const auto add_to = [&](Runs& runs) {
@@ -185,7 +200,8 @@ std::uint32_t Watch::argument_at(const Launch& launch, const Window& window, con
   for (const std::int64_t slack : {std::int64_t{0}, near}) {
     for (std::uint32_t arg = window.arg; arg < launch.call.args.size(); ++arg) {
       const ArgRecord& record = launch.call.args[arg];
-      if (record.buffer != window.buffer || (written && !writes(record.access()))) continue;
+      if (window_of_[arg] != window_of_[window.arg] || (written && !writes(record.access())))
+        continue;
       Runs own;
       add_view(own, launch.call.view(arg), record.offset);
       for (Run& run : own) run = {run.begin - slack, run.end + slack};
@@ -251,7 +267,7 @@ Crew::Outcome Watch::execute(const Launch& launch, std::byte* const* buffers) {
     // Other tasks may be waiting for these values.
     for (const Incident& incident : incidents) {
       if (incident.kind != Kind::kWrittenInput) continue;
-      const std::size_t index = window_of(launch, incident.arg);
+      const std::size_t index = window_of_[incident.arg];
       windows_[index].real.copy_from(examiner_.result(index), incident.elements);
     }
   } else {
@@ -259,10 +275,10 @@ Crew::Outcome Watch::execute(const Launch& launch, std::byte* const* buffers) {
   }
   examiner_.finish(incidents);
   for (Incident& incident : incidents) {
-    incident.arg = argument_at(launch, windows_[window_of(launch, incident.arg)], incident.elements,
+    incident.arg = argument_at(launch, windows_[window_of_[incident.arg]], incident.elements,
                                incident.kind != Kind::kWrittenInput);
     if (incident.kind == Kind::kUndefinedRead) {
-      const Window& source = windows_[window_of(launch, incident.source)];
+      const Window& source = windows_[window_of_[incident.source]];
       incident.source = argument_at(launch, source, source.undefined, !loose_);
     }
     seen_.incidents.push_back(std::move(incident));

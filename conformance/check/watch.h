@@ -103,7 +103,8 @@ class Watch {
   void open_windows(const Launch& launch, std::byte* const* buffers);
   void fill_window(Window& window, bool whole);
   [[nodiscard]] std::span<Window> windows() { return {windows_.data(), window_count_}; }
-  [[nodiscard]] std::size_t window_of(const Launch& launch, std::uint32_t arg) const;
+  [[nodiscard]] std::size_t choose_window(const Launch& launch, std::uint32_t arg,
+                                          std::byte* const* buffers) const;
   // The first argument in the window that has one of these elements, or else its first.
   [[nodiscard]] std::uint32_t argument_at(const Launch& launch, const Window& window,
                                           const Runs& elements, bool written) const;
@@ -129,6 +130,8 @@ class Watch {
   std::uint32_t task_ = kNoIndex;
   std::vector<Window> windows_;
   std::size_t window_count_ = 0;
+  // By argument.
+  std::array<std::size_t, kMaxTaskTensors> window_of_{};
 };
 
 }  // namespace lockstep::conformance

@@ -25,7 +25,7 @@ void Watch::follow_definedness(const Launch& launch, std::vector<Incident>& inci
   });
   std::uint32_t origin = Definedness::kUnwritten;
   if (spoiling != incidents.end()) {
-    const Window& source = windows_[window_of(launch, spoiling->source)];
+    const Window& source = windows_[window_of_[spoiling->source]];
     const Runs declared = common(source.undefined, source.declared);
     const Runs& read = declared.empty() ? source.undefined : declared;
     for (const auto& stretch : definedness.within(source.tensor, shifted(read, source.shift)))

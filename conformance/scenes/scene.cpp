@@ -9,9 +9,17 @@ namespace {
 template <class... Parameters>
 Scene scene(std::string name, Result<SceneResult> (*body)(SceneRun&, Parameters...),
             const std::remove_cvref_t<Parameters>&... parameters) {
-  return {std::move(name), [=](Worker& worker, const RunOptions& options, SceneMode mode) {
+  return {std::move(name),
+          [=](Worker& worker, const RunOptions& options, SceneMode mode) {
             SceneRun run(worker, options, mode);
             return body(run, parameters...);
+          },
+          Variation::kNone,
+          [=](Worker& worker, const ProgramUse& use) {
+            const RunOptions options;
+            SceneRun run(worker, options);
+            run.lend_to(use);
+            std::ignore = body(run, parameters...);
           }};
 }
 

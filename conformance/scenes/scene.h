@@ -13,6 +13,8 @@
 #include "runtime/execute/options.h"
 
 namespace lockstep {
+class Orchestration;
+class RunArgs;
 class Worker;
 }  // namespace lockstep
 
@@ -61,6 +63,8 @@ enum class SceneMode : std::uint8_t {
   kReplayed,
 };
 
+using ProgramUse = std::function<void(const RunArgs&, const std::function<void(Orchestration&)>&)>;
+
 struct Scene {
   // Letters, digits and underscores.
   std::string name;
@@ -71,6 +75,8 @@ struct Scene {
                                     SceneMode mode)>
       run;
   Variation variation = Variation::kNone;
+  // Registers the scene's kernels, and hands its program to `use` instead of running it.
+  std::function<void(Worker& fresh_worker, const ProgramUse& use)> lend;
 };
 
 // The rings, grown to what a run has reported as needed.

@@ -116,6 +116,10 @@ Result<SceneResult> SceneRun::run(const Orchestrate& orchestrate) const {
     args.add(std::move(argument));
   }
   for (const Scalar value : scalars_) args.scalar(value);
+  if (use_) {
+    use_(args, orchestrate);
+    return fail(ErrorCode::kInvalidState, "the program was lent, and not run");
+  }
   const auto start = std::chrono::steady_clock::now();
   if (mode_ != SceneMode::kProgram) {
     result.verdict = run_in_kernel_mode(worker_.device(), args, orchestrate, options_, mode_);

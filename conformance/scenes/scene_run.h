@@ -52,6 +52,9 @@ class SceneRun {
   // The slots and heap that a streamed run must report as needed.
   void expect_need(const RingSizes& need) { need_ = need; }
 
+  // The expect_ call then hands the program to this, and fails without running it.
+  void lend_to(ProgramUse use) { use_ = std::move(use); }
+
   // A failure is kept for the expect_ call.
   [[nodiscard]] KernelId kernel(KernelSpec spec);
   [[nodiscard]] KernelId kernel(std::string name, CoreType core, KernelFunction function) {
@@ -112,6 +115,7 @@ class SceneRun {
   Worker& worker_;
   RunOptions options_;
   SceneMode mode_;
+  ProgramUse use_;
   std::vector<HostTensor> tensors_;
   std::vector<Scalar> scalars_;
   std::optional<RingSizes> need_;

@@ -62,7 +62,7 @@ Status Buffers::add(std::string_view name, DType dtype, const Shape& shape, Dire
 
 void Buffers::track_last(bool written) {
   dependencies_.add_buffer(image_.buffers.back().elements);
-  written_.add_buffer(image_.buffers.back().elements, written);
+  written_.add_buffer(image_.buffers.back().elements, written || assumes_written_);
 }
 
 Status Buffers::add_argument(const RunTensor& argument) {

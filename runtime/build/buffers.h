@@ -24,6 +24,9 @@ class Buffers {
   // Tensors from before this call are refused from now on.
   void clear();
 
+  // See RunArgs::assume_written(). It holds for the buffers that are added from now on.
+  void assume_written(bool assumes) { assumes_written_ = assumes; }
+
   // All arguments come before the first temporary.
   [[nodiscard]] Status add_argument(const RunTensor& argument);
   // In a graph body: a stretch of a caller's buffer. What the body needs written there and what it
@@ -148,6 +151,7 @@ class Buffers {
   // From the outermost to the current one, and their temporaries; kNoIndex for a closed scope's.
   std::vector<ScopeState> scopes_;
   std::vector<std::uint32_t> scoped_buffers_;
+  bool assumes_written_ = false;
   std::uint32_t boundary_buffers_ = 0;
   std::vector<ArgRecord> boundary_events_;
   // The buffer, offset and layout of each read among them. To mark reads in `written_` would take a

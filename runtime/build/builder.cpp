@@ -47,7 +47,8 @@ Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& rea
   build_.shapes.clear();
   for (const RunTensor& tensor : args.tensors()) build_.shapes.push_back(tensor.shape);
   elements_.begin(args, read_resident);
-  graphs_.begin(callable_hash(orchestrate));
+  recorder_.buffers().assume_written(args.assumes_written());
+  graphs_.begin(callable_hash(orchestrate), args.assumes_written());
   for (const RunTensor& tensor : args.tensors())
     LOCKSTEP_TRY(recorder_.buffers().add_argument(tensor));
 

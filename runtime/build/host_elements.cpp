@@ -114,6 +114,7 @@ Result<Scalar> HostElements::get(const Tensor& element) {
     return std::unexpected(recorder_.buffers().why_unreadable(*record));
   }
   if (TaskSink* sink = recorder_.sink()) {
+    recorder_.note_element_wait(*record);
     const std::byte* address = sink->await_element(*record);
     return address != nullptr ? decode_element(address, element.dtype()) : Scalar();
   }
@@ -141,6 +142,7 @@ Status HostElements::set(const Tensor& element, Scalar value) {
   }
   if (TaskSink* sink = recorder_.sink()) {
     buffers.mark_written(*record);
+    recorder_.note_element_wait(*record);
     if (std::byte* address = sink->await_element(*record))
       copy_bytes(address, bytes_of(*bits).first(element_bytes(element.dtype())));
     return {};

@@ -202,6 +202,22 @@ inline std::uint16_t Recorder::image_kernel(KernelId kernel) {
   return image_kernels_[id];
 }
 
+void Recorder::note_stated_order() {
+  for (const std::uint32_t producer : named_producers_)
+    labels_.named_edges.push_back({labels_.size(), producer});
+  if (loose_.none()) return;
+  const auto first_accesses = static_cast<std::uint32_t>((loose_ & LooseAccesses(~0U)).to_ulong());
+  labels_.loose_tasks.push_back({labels_.size(), first_accesses, buffers_.in_manual_scope()});
+}
+
+void Recorder::note_element_wait(const ArgRecord& element) {
+  const std::span<const std::uint32_t> producers = dependencies_.producers_for(element);
+  for (const std::uint32_t producer : producers)
+    labels_.element_waits.push_back({element, size32(image_.tasks), producer});
+  if (producers.empty() && writes(element.access()))
+    labels_.element_waits.push_back({element, size32(image_.tasks), kNoIndex});
+}
+
 Submitted Recorder::blame(std::string_view what, const TaskLabel& label) {
   error_->message = fmt::format("{}: {}", describe_task(shown_level_, shown_number_, what, label),
                                 error_->message);
@@ -215,6 +231,8 @@ Submitted Recorder::finish(Draft& draft, std::span<const ArgRecord> accesses, co
   task.arg_count = static_cast<std::uint8_t>(image_.args.size() - task.first_arg);
   task.scalar_count = static_cast<std::uint8_t>(image_.scalars.size() - task.first_scalar);
   if (level_ == Level::kNode && task.kind != TaskKind::kGraph) task.kind = TaskKind::kGraphNode;
+  if (!named_producers_.empty() || loose_.any()) [[unlikely]]
+    note_stated_order();
   labels_.add(label);
   ++shown_number_;
   const std::uint32_t serial =

@@ -62,6 +62,8 @@ class Recorder {
   [[nodiscard]] std::uint32_t last_task_serial() const {
     return task_serials_.serial_of(size32(image_.tasks) - 1);
   }
+  // Before a streamed get or set.
+  void note_element_wait(const ArgRecord& element);
   // While a body runs, its call is half made, and nothing may be forgotten.
   [[nodiscard]] bool is_in_call() const { return is_in_call_; }
   void set_in_call(bool is_in_call) { is_in_call_ = is_in_call; }
@@ -127,6 +129,7 @@ class Recorder {
 
   void forget_tasks();
   void name_producer(std::uint32_t serial);
+  void note_stated_order();
   bool append_tensors(TaskKind kind, const TaskArgs& args);
   bool append_operand(const Tensor& element, std::size_t index);
   bool check_fits(const Work& work, const TaskArgs& args, const TaskRecord& task);

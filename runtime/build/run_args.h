@@ -92,6 +92,13 @@ class RunArgs {
     return *this;
   }
 
+  // For the checker, which follows what tasks really write: nothing is refused as unwritten.
+  RunArgs& assume_written() {
+    assumes_written_ = true;
+    return *this;
+  }
+
+  [[nodiscard]] bool assumes_written() const { return assumes_written_; }
   [[nodiscard]] std::span<const RunTensor> tensors() const { return tensors_; }
   [[nodiscard]] std::span<const Scalar> scalars() const { return scalars_; }
 
@@ -108,6 +115,7 @@ class RunArgs {
 
   std::vector<RunTensor> tensors_;
   std::vector<Scalar> scalars_;
+  bool assumes_written_ = false;
 };
 
 }  // namespace lockstep

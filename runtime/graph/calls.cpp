@@ -44,8 +44,9 @@ GraphCalls::GraphCalls(Builder& builder, HostBuild& build) : builder_(builder), 
 
 GraphCalls::~GraphCalls() = default;
 
-void GraphCalls::begin(std::uint64_t callable_hash) {
+void GraphCalls::begin(std::uint64_t callable_hash, bool assumes_written) {
   callable_hash_ = callable_hash;
+  assumes_written_ = assumes_written;
   past_a_limit_ = false;
   bodies_.clear();
   judged_.clear();
@@ -75,6 +76,7 @@ Result<GraphCalls::DefinitionPtr> GraphCalls::find_or_record(Nest& nest, const C
   const std::array<std::uint64_t, 4> fixed{callable_hash_, identity.body, identity.key.name.size(),
                                            identity.parameters.size()};
   nest.key.assign(records_at<const char>(fixed.data()), sizeof(fixed));
+  nest.key += assumes_written_ ? 'a' : 'j';
   nest.key.append(identity.key.name);
   nest.key.append(records_at<const char>(identity.parameters.data()), identity.parameters.size());
   nest.boundary.append_to_key(nest.key);
@@ -90,6 +92,7 @@ Result<GraphCalls::DefinitionPtr> GraphCalls::find_or_record(Nest& nest, const C
 
 Result<GraphCalls::DefinitionPtr> GraphCalls::record(Nest& nest, const Call& call) {
   nest.recorder.clear();
+  nest.recorder.buffers().assume_written(assumes_written_);
   std::vector<Tensor> tensors;
   std::vector<TaskScalar> scalars;
   nest.boundary.mirror_in(nest.recorder, tensors, scalars);

@@ -32,7 +32,7 @@ class GraphCalls {
   GraphCalls& operator=(const GraphCalls&) = delete;
   ~GraphCalls();
 
-  void begin(std::uint64_t callable_hash);
+  void begin(std::uint64_t callable_hash, bool assumes_written);
   Submitted submit(Recorder& caller, const Call& call);
   // Completes the build's image with the calls' heaps and Definitions.
   [[nodiscard]] Status finish(Recorder& top);
@@ -68,6 +68,7 @@ class GraphCalls {
   HostBuild& build_;
   DefinitionCache cache_;
   std::uint64_t callable_hash_ = 0;
+  bool assumes_written_ = false;
   std::uint32_t depth_ = 0;
   // Set once a limit is broken that inlining would only break again, more slowly.
   bool past_a_limit_ = false;

@@ -11,6 +11,9 @@ void TaskLabels::clear() {
   sites_.clear();
   names_.clear();
   name_text_.clear();
+  named_edges.clear();
+  loose_tasks.clear();
+  element_waits.clear();
 }
 
 void TaskLabels::add_name(std::string_view name) {

@@ -18,7 +18,29 @@ struct TaskLabel {
   std::source_location site;
 };
 
-// A label per submitted task, by submission number.
+// An edge that was asked for, to the task with this submission number from a task record.
+struct NamedEdge {
+  std::uint32_t number;
+  std::uint32_t producer;
+};
+
+// A task that opted out of inference.
+struct LooseTask {
+  std::uint32_t number;
+  // A bit for each of its first 32 accesses that waits for nothing.
+  std::uint32_t accesses;
+  bool manual;
+};
+
+// A streamed orchestration's get or set, made when the image had so many task records.
+struct ElementWait {
+  ArgRecord element;
+  std::uint32_t records;
+  // One of the tasks that it waited for, or kNoIndex. There is an entry for each.
+  std::uint32_t producer;
+};
+
+// A label per submitted task, by submission number, and what else only the host knows of them.
 class TaskLabels {
  public:
   void clear();
@@ -30,6 +52,11 @@ class TaskLabels {
   [[nodiscard]] std::uint32_t size() const { return size32(sites_); }
   // The name is valid until the labels change.
   [[nodiscard]] TaskLabel at(std::uint32_t number) const;
+
+  // For the checker, in order of submission.
+  std::vector<NamedEdge> named_edges;
+  std::vector<LooseTask> loose_tasks;
+  std::vector<ElementWait> element_waits;
 
  private:
   struct Name {
