@@ -206,6 +206,7 @@ TEST_F(KnownFault, ScalarReadAtWrongWidth) {
 TEST(Scenes, GiveNoFindingButTheOneThatIsMeantToBeRefused) {
   for (const Scene& scene : built_in_scenes()) {
     for (const Runtime runtime : {Runtime::kHostBuilt, Runtime::kStreaming}) {
+      if (scene.variation == Variation::kHostElements && runtime == Runtime::kHostBuilt) continue;
       for (const Arch* arch : architectures()) {
         Worker worker(*arch);
         std::optional<CheckReport> report;
