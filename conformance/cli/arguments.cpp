@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::uint32_t kMostRepeats = 10'000'000;
 constexpr std::uint32_t kMostJobs = 256;
+constexpr const char* kOnlyOneRuntime =
+    "Only hbg (host_build_graph) or tmr (tensormap_and_ringbuffer) (default: both)";
 
 // CLI11's own conversions wrap negative numbers and read a leading 0 as octal.
 template <class Number>
@@ -292,7 +294,7 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
   flags.seed("Draws the schedules and the generated programs (default 1)");
   flags.path("--junit", "FILE", arguments.output, "Write a JUnit XML report");
   flags.findings();
-  flags.runtime("Only hbg (host_build_graph) or tmr (tensormap_and_ringbuffer) (default: both)");
+  flags.runtime(kOnlyOneRuntime);
   flags.threads("Host threads for the threaded runs (default 2)");
   flags.device("drawn for each run");
   flags.shard_and_jobs();
@@ -362,6 +364,7 @@ void declare_cases(CLI::App& app, Arguments& arguments) {
   search.seconds("How long to search (default 60)");
   search.seed("Draws the programs and their runs (default 1)");
   search.findings();
+  search.runtime(kOnlyOneRuntime);
   search.device("drawn for each run");
 
   Flags shrink(app, arguments, Subcommand::kShrink, "shrink",

@@ -99,6 +99,12 @@ TEST_F(Usage, BothRuntimesRunButOnlyOnePacks) {
                  "makes no packet");
 }
 
+TEST_F(Usage, ASearchKeepsToTheNamedRuntime) {
+  const std::string never =
+      succeed("search --seconds 0.2 --runtime hbg").at("probes_never_reached");
+  EXPECT_THAT(never, HasSubstr("ring-wrapped"));
+}
+
 TEST_F(Usage, HelpHasExamples) {
   for (const std::string name : {"", "run", "parity", "merge", "gen", "pack", "inspect", "bench"}) {
     const Finished help = lockstep(name + " --help");

@@ -1,6 +1,7 @@
 // The subcommands that find, shrink and replay cases.
 #include <fmt/core.h>
 
+#include "conformance/cli/rig_options.h"
 #include "conformance/cli/subcommands.h"
 #include "props/program/file.h"
 #include "props/reference/interpreter.h"
@@ -102,8 +103,7 @@ Reply explore_case(const props::Case& trials, const Arguments& arguments) {
 Result<Reply> search_command(const Arguments& arguments) {
   props::SearchOptions options{.seed = arguments.run.seed.value_or(1)};
   options.time = seconds_or(arguments, options.time);
-  options.rig.kernel_timeout = arguments.run.kernel_timeout;
-  options.rig.aicpu_threads = arguments.run.aicpu_threads;
+  options.rig = rig_options(arguments, options.rig);
   for (const Arch* arch : architectures()) LOCKSTEP_TRY(Device(*arch).check(arguments.run));
   Result<props::SearchReport> report = props::search(options);
   LOCKSTEP_TRY(report);

@@ -4,6 +4,7 @@
 #include "conformance/backend/built_in_programs.h"
 #include "conformance/cli/gate_reply.h"
 #include "conformance/cli/progress.h"
+#include "conformance/cli/rig_options.h"
 #include "conformance/cli/subcommands.h"
 #include "props/generate/generator.h"
 #include "props/program/writer.h"
@@ -20,15 +21,6 @@ CampaignOptions campaign_options(const Arguments& arguments, Progress& progress)
                           .progress = std::bind_front(&Progress::show, &progress)};
   if (arguments.run.seed) options.seed = *arguments.run.seed;
   if (!arguments.findings.empty()) options.findings = arguments.findings;
-  return options;
-}
-
-props::RigOptions rig_options(const Arguments& arguments) {
-  props::RigOptions options{.aicpu_threads = arguments.run.aicpu_threads,
-                            .kernel_timeout = arguments.run.kernel_timeout};
-  if (arguments.run.threads != 0) options.threads = arguments.run.threads;
-  if (arguments.names_runtime) options.runtime = arguments.run.runtime;
-  if (arguments.names_rings) options.rings = arguments.run.rings;
   return options;
 }
 
