@@ -11,7 +11,8 @@ namespace lockstep {
 enum class Strategy : std::uint8_t {
   // Whole steps, each after a delay drawn from the seed.
   kTimed,
-  // The same delays, and a chance of another at each access.
+  // The same delays, and a chance of another at each access; of a long one, before a
+  // compare-and-swap.
   kRandom,
   // Probabilistic concurrency testing: the actor of highest priority runs, and at a few drawn
   // points it drops to the lowest.

@@ -42,7 +42,7 @@ class SeededExecutor::Loop final : public OrchestratorPort {
   }
   template <class T>
   bool replace(Shared<T>& cell, std::type_identity_t<T> expected, std::type_identity_t<T> desired) {
-    access();
+    access(/*is_swap=*/true);
     return AtomicAccess::replace(cell, expected, desired);
   }
   template <class T>
@@ -81,7 +81,8 @@ class SeededExecutor::Loop final : public OrchestratorPort {
   }
   void announce() override {
     wake_resolver();
-    wait_for_turn();
+    order_.add(kOrchestrator, Pace::kControl);
+    run_others();
   }
   bool sleep() override {
     wake_resolver();
@@ -117,26 +118,20 @@ class SeededExecutor::Loop final : public OrchestratorPort {
     if (actor == kCopyEngine && copies_resume_ns_ > now_ns())
       order_.add_at(actor, copies_resume_ns_);
     else
-      order_.add(actor, actor == kCopyEngine ? Pace::kCopy : Pace::kControl);
+      order_.add(actor, actor == kCopyEngine ? Pace::kLong : Pace::kControl);
   }
 
   // A core is not interrupted: its scheduler may see it before or after each kernel.
-  void access() {
+  void access(bool is_swap = false) {
     if (interruptible_ && running_ >= kFirstScheduler) [[unlikely]]
-      interrupt_if_chosen();
+      interrupt_if_chosen(is_swap);
   }
-  [[gnu::noinline]] void interrupt_if_chosen() {
-    if (!order_.interrupts(running_)) return;
-    if (running_ == kOrchestrator) {
-      wait_for_turn();
-      return;
-    }
-    order_.add(running_, Pace::kControl);
-    fiber_of(running_)->suspend();
-  }
-  void wait_for_turn() {
-    order_.add(kOrchestrator, Pace::kControl);
-    run_others();
+  [[gnu::noinline]] void interrupt_if_chosen(bool is_swap) {
+    if (!order_.interrupt(running_, is_swap)) return;
+    if (running_ == kOrchestrator)
+      run_others();
+    else
+      fiber_of(running_)->suspend();
   }
 
   // Until it is the orchestrator's turn, or all are quiet.

@@ -13,7 +13,10 @@ TurnOrder::TurnOrder(const Schedule& schedule, std::uint64_t seed, const Arch& a
       random_(seed),
       tick_ns_(std::max<std::uint64_t>(1, 1'000'000'000 / arch.counter_hz)),
       spreads_{1 + random_.below(kMostSpread), 1 + random_.below(kMostSpread), kMostSpread} {
-  if (strategy_ == Strategy::kRandom) accesses_per_interrupt_ = 2U << random_.below(5);
+  if (strategy_ == Strategy::kRandom) {
+    accesses_per_interrupt_ = 2U << random_.below(7);
+    swaps_per_stall_ = 1U << random_.below(6);
+  }
   if (strategy_ == Strategy::kScripted) deviations_ = schedule.deviations;
   if (strategy_ != Strategy::kPct) return;
   for (std::uint64_t& rank : ranks_) rank = random_.below(kNoIndex);
@@ -54,14 +57,22 @@ Actor TurnOrder::take_untimed() {
   }
 }
 
-bool TurnOrder::interrupts(Actor running) {
+bool TurnOrder::interrupt(Actor running, bool is_swap) {
   if (!has_rival()) return false;
   if (strategy_ == Strategy::kRandom) {
     ++choices_;
-    return random_.below(accesses_per_interrupt_) == 0;
+    // What was read must have time to change, and to change back.
+    if (is_swap && random_.below(swaps_per_stall_) == 0) {
+      add(running, Pace::kLong);
+      return true;
+    }
+    if (random_.below(accesses_per_interrupt_) != 0) return false;
+  } else if (!sends_back(running) &&
+             (strategy_ != Strategy::kPct || turns_[0] / kActorSlots >= ranks_[running])) {
+    return false;
   }
-  return sends_back(running) ||
-         (strategy_ == Strategy::kPct && turns_[0] / kActorSlots < ranks_[running]);
+  add(running, Pace::kControl);
+  return true;
 }
 
 }  // namespace lockstep

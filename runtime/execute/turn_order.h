@@ -24,7 +24,7 @@ inline constexpr std::uint32_t kActors = kOrchestrator + 1;
 class TurnOrder {
  public:
   // What an actor is about to do, which decides how long it may take.
-  enum class Pace : std::uint8_t { kControl, kKernel, kCopy };
+  enum class Pace : std::uint8_t { kControl, kKernel, kLong };
 
   // The schedule must outlive it.
   TurnOrder(const Schedule& schedule, std::uint64_t seed, const Arch& arch);
@@ -51,8 +51,9 @@ class TurnOrder {
     return turn % kActorSlots;
   }
 
-  // Whether the running actor is to wait again before its next access to shared memory.
-  bool interrupts(Actor running);
+  // Before an access to shared memory: if the running actor is to wait first, adds it and says so.
+  // `is_swap` marks an access that acts on something read earlier.
+  bool interrupt(Actor running, bool is_swap);
 
  private:
   // Delays are log-uniform over a range drawn per seed, so that some seeds have slow kernels, some
@@ -83,6 +84,7 @@ class TurnOrder {
   std::uint64_t tick_ns_;
   std::array<std::uint32_t, 3> spreads_;
   std::uint32_t accesses_per_interrupt_ = 0;
+  std::uint32_t swaps_per_stall_ = 0;
   std::uint64_t ticks_ = 0;
   std::uint32_t choices_ = 0;
   std::uint64_t arrivals_ = 0;
