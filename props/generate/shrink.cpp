@@ -5,6 +5,7 @@
 #include "props/generate/edit.h"
 #include "props/generate/inlining.h"
 #include "props/generate/shrink_step.h"
+#include "props/program/call_sizes.h"
 #include "props/program/walk.h"
 
 namespace lockstep::props {
@@ -24,17 +25,21 @@ void propose_dropping_steps(std::size_t steps, Edits& edits) {
 
 // Tasks that only initialise a tensor can go once it starts with contents.
 void propose_initial_contents(const Body& original, Edits& edits) {
+  const auto is_bare = [](const Tensor& tensor) {
+    return tensor.direction == Direction::kOut ||
+           std::holds_alternative<std::monostate>(tensor.contents);
+  };
+  const auto fill = [is_bare](Tensor& tensor) {
+    if (!is_bare(tensor)) return;
+    if (tensor.direction == Direction::kOut) tensor.direction = Direction::kInOut;
+    tensor.contents = Fill{1};
+  };
+  if (std::ranges::count_if(original.tensors, is_bare) > 1) {
+    edits.emplace_back([=](Body& body) { std::ranges::for_each(body.tensors, fill); });
+  }
   for (std::size_t position = 0; position < original.tensors.size(); ++position) {
-    const Tensor& tensor = original.tensors[position];
-    if (tensor.direction != Direction::kOut &&
-        !std::holds_alternative<std::monostate>(tensor.contents)) {
-      continue;
-    }
-    edits.emplace_back([=](Body& body) {
-      Tensor& changed = body.tensors[position];
-      if (changed.direction == Direction::kOut) changed.direction = Direction::kInOut;
-      changed.contents = Fill{1};
-    });
+    if (is_bare(original.tensors[position]))
+      edits.emplace_back([=](Body& body) { fill(body.tensors[position]); });
   }
 }
 
@@ -113,9 +118,11 @@ Edits fine_edits(Body& body) {
   return edits;
 }
 
-void propose_for_each_body(Program& original, Edits (*edits_of)(Body&), ProgramEdits& edits) {
+// For the bodies of bodies_of() from `first` to before `end`.
+void propose_for_bodies(Program& original, Edits (*edits_of)(Body&), ProgramEdits& edits,
+                        std::size_t first = 0, std::size_t end = SIZE_MAX) {
   const std::vector<Body*> bodies = bodies_of(original);
-  for (std::size_t position = 0; position < bodies.size(); ++position) {
+  for (std::size_t position = first; position < std::min(end, bodies.size()); ++position) {
     for (auto& edit : edits_of(*bodies[position])) {
       edits.emplace_back([position, edit = std::move(edit)](Program& program) {
         edit(*bodies_of(program)[position]);
@@ -124,18 +131,58 @@ void propose_for_each_body(Program& original, Edits (*edits_of)(Body&), ProgramE
   }
 }
 
-void propose_simpler_graphs(const Program& original, ProgramEdits& edits) {
-  std::set<std::string> called;
-  for (const Body* body : bodies_of(original)) {
-    for (const GraphCall* call : steps_of<GraphCall>(*body)) called.insert(call->graph);
+std::set<std::string> reachable_graphs(const Program& program) {
+  std::set<std::string> reached;
+  for (std::vector<const Body*> left{&program}; !left.empty();) {
+    const Body* body = left.back();
+    left.pop_back();
+    for (const GraphCall* call : steps_of<GraphCall>(*body)) {
+      if (reached.insert(call->graph).second) left.push_back(&program.graphs.at(call->graph));
+    }
   }
-  if (!called.empty() && inlined(original)) {
+  return reached;
+}
+
+void drop_unreachable_graphs(Program& program) {
+  const std::set<std::string> reached = reachable_graphs(program);
+  std::erase_if(program.graphs, [&](const auto& graph) { return !reached.contains(graph.first); });
+}
+
+// Calls of `name` go to `inner` instead, with as many of their arguments and scalars as it takes.
+void bypass(Program& program, const std::string& name, const std::string& inner) {
+  const Body& callee = program.graphs.at(inner);
+  for (Body* body : bodies_of(program)) {
+    for (GraphCall* call : steps_of<GraphCall>(*body)) {
+      if (call->graph != name) continue;
+      call->graph = inner;
+      call->args.resize(std::min(call->args.size(), callee.params.size()));
+      call->scalars.resize(callee.scalars.size(), Scalar(1));
+    }
+    drop_dangling_references(*body);
+  }
+  drop_unreachable_graphs(program);
+}
+
+void propose_fewer_graphs(const Program& original, ProgramEdits& edits) {
+  const std::set<std::string> reached = reachable_graphs(original);
+  if (reached.size() < original.graphs.size()) edits.emplace_back(drop_unreachable_graphs);
+  if (!reached.empty() && inlined(original)) {
     edits.emplace_back([](Program& program) { program = inlined(program).value(); });
   }
-  for (const auto& [name, graph] : original.graphs) {
-    if (!called.contains(name)) {
-      edits.emplace_back([name](Program& program) { program.graphs.erase(name); });
+  CallSizes sizes(original.graphs);
+  for (const std::string& name : reached) {
+    const Body& graph = original.graphs.at(name);
+    // Otherwise the graph would still be called, and the steps might never end.
+    if (sizes.of(graph).end != CallSize::End::kReached) continue;
+    for (const GraphCall* call : steps_of<GraphCall>(graph)) {
+      edits.emplace_back(
+          [name, inner = call->graph](Program& program) { bypass(program, name, inner); });
     }
+  }
+}
+
+void propose_smaller_boundaries(const Program& original, ProgramEdits& edits) {
+  for (const auto& [name, graph] : original.graphs) {
     const std::vector<bool> used = tensors_used(graph);
     for (std::uint32_t param = 0; param < graph.params.size(); ++param) {
       if (used[param]) continue;
@@ -150,9 +197,11 @@ void propose_simpler_graphs(const Program& original, ProgramEdits& edits) {
 }  // namespace
 
 SimplerPrograms::SimplerPrograms(Program program) : program_(std::move(program)) {
-  propose_for_each_body(program_, bold_edits, edits_);
-  propose_simpler_graphs(program_, edits_);
-  propose_for_each_body(program_, fine_edits, edits_);
+  propose_for_bodies(program_, bold_edits, edits_, 0, 1);
+  propose_fewer_graphs(program_, edits_);
+  propose_for_bodies(program_, bold_edits, edits_, 1);
+  propose_smaller_boundaries(program_, edits_);
+  propose_for_bodies(program_, fine_edits, edits_);
 }
 
 Program SimplerPrograms::at(std::size_t position) const {

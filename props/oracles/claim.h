@@ -33,6 +33,8 @@ enum class Claim : std::uint8_t {
   kPacketRoundTrip,
   // One build gives the same result each time that it is run or replayed.
   kRepeatableBuild,
+  // Submitted runs give what blocking ones do, and each sees what the one before returned.
+  kSubmittedRuns,
   // With its calls inlined it gives the same, with each number of schedulers.
   kInvisibleGraphs,
   // Its calls are recorded once and then found again, and each takes one slot.
@@ -49,14 +51,15 @@ enum class Claim : std::uint8_t {
 inline constexpr auto kClaimNames = std::to_array<std::string_view>(
     {"sequential-meaning", "exact-order", "lawful-execution", "parity", "ring-fit",
      "disjoint-buffers", "no-idle-core", "clean-failure", "no-history", "packet-round-trip",
-     "repeatable-build", "invisible-graphs", "graph-reuse", "no-race", "no-crash",
+     "repeatable-build", "submitted-runs", "invisible-graphs", "graph-reuse", "no-race", "no-crash",
      "invariants-hold", "no-sanitizer-report", "every-run-ends"});
 static_assert(kClaimNames.size() == std::to_underlying(Claim::kEveryRunEnds) + 1);
 
 // The claims that cost runs of their own, and so are tried only where a trial asks for them.
 inline constexpr std::array kCostlyClaims{Claim::kCleanFailure,    Claim::kNoHistory,
                                           Claim::kPacketRoundTrip, Claim::kRepeatableBuild,
-                                          Claim::kInvisibleGraphs, Claim::kGraphReuse};
+                                          Claim::kSubmittedRuns,   Claim::kInvisibleGraphs,
+                                          Claim::kGraphReuse};
 
 constexpr std::string_view name_of(Claim claim) { return kClaimNames[std::to_underlying(claim)]; }
 

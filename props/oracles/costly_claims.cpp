@@ -39,6 +39,25 @@ RunResult without_numbering(RunResult result) {
   return result;
 }
 
+// Submits a run that copies the first tensor that the run in flight returns, and waits for it.
+Complaint check_next_run_sees(Worker& worker, KernelId kernel, const RunArgs& in_flight) {
+  const std::span<const RunTensor> tensors = in_flight.tensors();
+  const auto returned = std::ranges::find_if(tensors, is_returned, &RunTensor::direction);
+  if (returned == tensors.end()) return std::nullopt;
+  Bytes copied(returned->destination.size());
+  RunArgs args;
+  args.add({"from", Direction::kIn, returned->dtype, returned->shape, returned->destination});
+  args.add({"to", Direction::kOut, returned->dtype, returned->shape, {}, copied});
+  const auto copy = [kernel](Orchestration& graph) {
+    graph.submit(kernel, TaskArgs().add_input(graph.tensor(0)).add_output(graph.tensor(1)));
+  };
+  const Result<RunHandle> run = worker.submit(args, copy, {.seed = 1});
+  const Result<RunReport> report = run ? run->wait() : std::unexpected(run.error());
+  if (!report) return "the next submitted run failed with " + to_string(report.error());
+  if (std::ranges::equal(copied, returned->destination)) return std::nullopt;
+  return "the next submitted run did not see what it returned in " + in_quotes(returned->name);
+}
+
 }  // namespace
 
 Complaint Rig::Examination::check_costly(Claim claim, const PlannedRun& run) {
@@ -51,6 +70,7 @@ Complaint Rig::Examination::check_costly(Claim claim, const PlannedRun& run) {
   if (claim == Claim::kNoHistory) return check_history(calm);
   if (claim == Claim::kInvisibleGraphs) return check_inlining(calm);
   if (claim == Claim::kGraphReuse) return check_graph_reuse(calm);
+  if (claim == Claim::kSubmittedRuns) return check_submission(calm);
   if (!host_built || !is_built(expected)) return std::nullopt;
   return claim == Claim::kPacketRoundTrip ? check_round_trip(calm) : check_repetition(calm);
 }
@@ -148,6 +168,41 @@ Complaint Rig::Examination::check_repetition(PlannedRun run) {
   };
   const Complaint wrong = check_right(rig_worker, run, replayed);
   return wrong ? "when it is run again and replayed, " + *wrong : wrong;
+}
+
+// The program is in flight twice, on tensors of its own each time, and then a run that copies one
+// of the second's results.
+Complaint Rig::Examination::check_submission(PlannedRun run) {
+  RigWorker& rig_worker = rig_.worker_for(*run.setup.arch);
+  Worker& worker = rig_worker.worker();
+  run.setup.options.trace = false;
+  run.resident = 0;
+  Subject twin(program_, worker.kernels(), lowering_);
+  CallableSpec spec{{}, 0, twin.lowered.orchestration()};
+  for (const RunTensor& tensor : twin.tensors.args().tensors())
+    spec.directions.push_back(tensor.direction);
+  const Result<CallableHandle> callable = worker.register_callable(std::move(spec));
+  if (!callable) return "it cannot be registered: " + to_string(callable.error());
+
+  const KernelId copy = worker.kernels().find("copy");
+  Result<RunReport> first;
+  Complaint stale;
+  const auto launch = [&](const RunArgs& args, const RunOptions& options) -> Result<RunReport> {
+    Result<RunHandle> earlier = worker.submit(twin.tensors.args(), *callable, options);
+    LOCKSTEP_TRY(earlier);
+    Result<RunHandle> later = worker.submit(args, subject_.lowered.orchestration(), options);
+    LOCKSTEP_TRY(later);
+    stale = check_next_run_sees(worker, copy, args);
+    first = earlier->wait();
+    return later->wait();
+  };
+  Complaint wrong = check_right(rig_worker, run, launch);
+  if (const Status gone = worker.unregister(*callable); !gone) return to_string(gone.error());
+  if (wrong) return "submitted behind another run, " + *wrong;
+  wrong = check_result(program_, verdict_for(run.setup),
+                       first ? RunResult(Outcome{first->completed, twin.tensors.outputs()})
+                             : std::unexpected(first.error()));
+  return wrong ? "submitted as a callable, " + *wrong : stale;
 }
 
 Complaint Rig::Examination::check_graph_reuse(PlannedRun run) {

@@ -148,11 +148,10 @@ Complaint Rig::Examination::compare(const Side& first, const Side& second) const
     return std::string(what) + " from the first run's with " +
            to_flags({first.arch, {.runtime = first.runtime}});
   };
-  if (first.runtime == second.runtime &&
-      !std::ranges::equal(first.packet.bytes(), second.packet.bytes())) {
+  if (first.runtime == second.runtime && !same_bytes(first.packet.bytes(), second.packet.bytes())) {
     return differs("its packet differs");
   }
-  if (first.graph && second.graph && first.graph != second.graph) {
+  if (first.graph && second.graph && !same_bytes(*first.graph, *second.graph)) {
     return differs("its tasks, arguments or edges differ");
   }
   return check_identical(program_, *first.expected, first.result, second.result);

@@ -72,6 +72,7 @@ class Rig::Examination {
   Complaint check_history(PlannedRun run);
   Complaint check_round_trip(const PlannedRun& run);
   Complaint check_repetition(PlannedRun run);
+  Complaint check_submission(PlannedRun run);
   Complaint check_graph_reuse(PlannedRun run);
   Complaint check_inlining(PlannedRun run);
 

@@ -10,6 +10,8 @@
 namespace lockstep::props {
 namespace {
 
+static_assert(kCostlyClaims[0] == Claim::kCleanFailure);
+
 class Planner {
  public:
   Planner(Trial& trial, Choices& choices, const RigOptions& options)
@@ -28,9 +30,8 @@ class Planner {
     // Drawn even if unwanted, so that a seed means the same seeded runs either way.
     add_threaded(arch, runtime);
     if (!options_.threads) trial_.runs.pop_back();
-    const std::array costly{Claim::kNoHistory, Claim::kPacketRoundTrip, Claim::kRepeatableBuild,
-                            Claim::kInvisibleGraphs, Claim::kGraphReuse};
-    if (&arch == favourite_) trial_.runs.back().also.assign(costly.begin(), costly.end());
+    if (&arch == favourite_)
+      trial_.runs.back().also.assign(kCostlyClaims.begin() + 1, kCostlyClaims.end());
     add_slowed(arch, runtime);
   }
 
@@ -44,7 +45,7 @@ class Planner {
     const bool is_traced_chip = (&arch == favourite_) == (runtime == Runtime::kHostBuilt);
     run.setup.options.trace = is_traced_chip || !run.setup.options.schedule.faults.empty();
     for (const Claim claim : kCostlyClaims) {
-      if (claim != Claim::kCleanFailure && choices_.below(200) >= 197) run.also.push_back(claim);
+      if (claim != Claim::kCleanFailure && choices_.below(100) == 99) run.also.push_back(claim);
     }
     if (!choices_.percent(3)) return;
     add_threaded(arch, runtime);
@@ -135,6 +136,7 @@ class Planner {
     options.runtime = runtime;
     if (runtime == Runtime::kStreaming) options.rings = fitting_rings();
     options.schedule = some_schedule();
+    options.trace_level = static_cast<TraceLevel>(choices_.weighted({92, 4, 4}));
     run.new_worker = choices_.below(200) == 199;
     run.small_cache = choices_.percent(5);
     if (choices_.percent(10)) run.resident = choices_.percent(50) ? ~0U : choices_.below(~0U);

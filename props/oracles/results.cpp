@@ -38,7 +38,7 @@ Complaint compare_outcomes(const Program& program, const Outcome& expected, cons
     const Tensor& tensor = program.tensor(expected.outputs[output].tensor);
     const Bytes& wanted_bytes = expected.outputs[output].bytes;
     const Bytes& got_bytes = actual.outputs[output].bytes;
-    if (wanted_bytes == got_bytes) continue;
+    if (same_bytes(wanted_bytes, got_bytes)) continue;
     const std::size_t width = element_bytes(tensor.dtype);
     for (std::size_t at = 0; at < wanted_bytes.size(); at += width) {
       if (std::memcmp(&wanted_bytes[at], &got_bytes[at], width) == 0) continue;

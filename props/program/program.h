@@ -15,8 +15,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -35,6 +37,13 @@ enum class TaskIndex : std::uint32_t {};
 
 using Shape = std::vector<std::uint32_t>;
 using Bytes = std::vector<std::byte>;
+
+// Far faster than ==, which compares std::byte one by one.
+[[nodiscard]] inline bool same_bytes(std::span<const std::byte> first,
+                                     std::span<const std::byte> second) {
+  return first.size() == second.size() &&
+         (first.empty() || std::memcmp(first.data(), second.data(), first.size()) == 0);
+}
 
 // Every element has this value, which encode_element accepts.
 struct Fill {

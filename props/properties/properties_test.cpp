@@ -80,7 +80,7 @@ TEST(Property, TinyProgramsHoldUnderEveryScheduleWithinBounds) {
         rig.programs_tried() % 3 == 2 ? Runtime::kHostBuilt : Runtime::kStreaming;
     const RigOptions options{.threads = std::nullopt, .aicpu_threads = 3, .runtime = runtime};
     const Trial trial = draw_trial(tried.program, tried.seed, options, Effort::kSampled);
-    const Exploration done = explore(rig, trial, 3, 8000);
+    const Exploration done = explore(rig, trial, 3, 25000);
     fmt::print("{} tasks with {}: {}\n", tasks_of(tried.program).size(),
                to_flags(trial.runs.back().setup), bounds_of(done));
     return done.mismatch;

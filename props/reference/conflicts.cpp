@@ -20,6 +20,8 @@ class Ledger {
   void add(std::size_t task, BufferIndex buffer, std::span<const Element> elements, Access access,
            Waits waits) {
     Use use{task, access};
+    // The last is nearly always the greatest, so the set grows once.
+    if (!elements.empty()) use.elements.insert(elements.back());
     for (const Element element : elements) use.elements.insert(element);
     if (std::to_underlying(buffer) >= uses_.size()) uses_.resize(std::to_underlying(buffer) + 1);
     std::vector<Use>& uses = uses_[std::to_underlying(buffer)];

@@ -45,7 +45,7 @@ std::vector<Output> HostTensors::outputs() const {
 
 bool HostTensors::is_untouched() const {
   return std::ranges::all_of(tensors_, [&](const Output& tensor) {
-    return tensor.bytes == initial_bytes(program_.tensor(tensor.tensor));
+    return same_bytes(tensor.bytes, initial_bytes(program_.tensor(tensor.tensor)));
   });
 }
 

@@ -21,6 +21,7 @@ constexpr std::array<std::string_view, 2> kRuntimeNames{"hbg", "tmr"};
 constexpr std::array<std::string_view, 4> kStrategyNames{"timed", "random", "pct", "scripted"};
 constexpr std::array<std::string_view, 4> kKernelFaultNames{"slow", "late-completions", "fails",
                                                             "hangs"};
+constexpr std::array<std::string_view, 3> kTraceLevelNames{"blocks", "activity", "pmu"};
 constexpr std::array<std::string_view, 2> kDriverCallNames{"allocate", "copy"};
 
 template <class Items, class ToText>
@@ -70,6 +71,10 @@ std::string run_text(const PlannedRun& run) {
   if (options.poison) text += fmt::format(R"(, "poison": {})", *options.poison);
   text += flag_member("trace", options.trace) + flag_member("new_worker", run.new_worker) +
           flag_member("small_cache", run.small_cache);
+  if (options.trace && options.trace_level != TraceLevel::kBlocks) {
+    text += fmt::format(R"(, "trace_level": "{}")",
+                        kTraceLevelNames[std::to_underlying(options.trace_level)]);
+  }
   if (run.resident != 0) text += fmt::format(R"(, "resident": {})", run.resident);
   if (run.driver_fault) {
     text += fmt::format(R"(, "driver_fault": {{"call": "{}", "number": {}}})",
@@ -150,6 +155,8 @@ RunSetup read_setup(JsonNode node) {
     std::ranges::transform(rings->items(), options.rings.begin(), read_ring);
   }
   options.trace = node.flag_at("trace");
+  if (const auto level = node.find("trace_level"))
+    options.trace_level = level->word<TraceLevel>(kTraceLevelNames);
   options.schedule = read_schedule(node);
   if (!options.seed && options.schedule != Schedule())
     node.refuse("a strategy or a kernel fault needs a seed");
@@ -161,7 +168,7 @@ RunSetup read_setup(JsonNode node) {
 PlannedRun read_run(JsonNode node) {
   node.allow_only({"arch", "runtime", "aicpu_threads", "seed", "threads", "strategy", "drops",
                    "deviations", "kernel_faults", "rings", "kernel_timeout_ns", "poison", "trace",
-                   "new_worker", "small_cache", "resident", "driver_fault", "also"});
+                   "trace_level", "new_worker", "small_cache", "resident", "driver_fault", "also"});
   PlannedRun run{read_setup(node), node.flag_at("new_worker"), node.flag_at("small_cache")};
   if (const auto mask = node.find("resident")) run.resident = read_number<std::uint32_t>(*mask);
   if (const auto fault = node.find("driver_fault")) {

@@ -60,9 +60,10 @@ class Shrinker {
     Mismatch mismatch;
   };
 
+  // Submitted runs race with their caller, whatever their seeds.
   static bool is_seeded(const Case& trials) {
     return std::ranges::all_of(trials.back().runs, [](const PlannedRun& run) {
-      return run.setup.options.seed.has_value();
+      return run.setup.options.seed && std::ranges::count(run.also, Claim::kSubmittedRuns) == 0;
     });
   }
   [[nodiscard]] bool hangs() const { return best_.mismatch.claim == Claim::kEveryRunEnds; }

@@ -63,12 +63,14 @@ std::string drain(int descriptor) {
   }
 }
 
+bool has_sanitizer_report(std::string_view errors) {
+  return errors.contains("Sanitizer: ") || errors.contains("runtime error: ");
+}
+
 Mismatch cause_of_death(int status, std::string errors) {
   while (errors.ends_with('\n')) errors.pop_back();
-  if (errors.contains("Sanitizer") || errors.contains("runtime error: ")) {
-    return {Claim::kNoSanitizerReport, "", errors};
-  }
   if (errors.contains("broken invariant")) return {Claim::kInvariantsHold, "", errors};
+  if (has_sanitizer_report(errors)) return {Claim::kNoSanitizerReport, "", errors};
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   if (signal == SIGPROF)
     return {Claim::kEveryRunEnds, "", "the process was still computing at its time limit"};
@@ -117,7 +119,8 @@ Result<ChildResult> run_in_child(
   }
 
   ChildResult result{page.progress};
-  if (!page.returned) {
+  // A sanitizer may be set to report and go on.
+  if (!page.returned || has_sanitizer_report(errors)) {
     result.mismatch = cause_of_death(status, std::move(errors));
   } else if (page.claim) {
     result.mismatch = {*page.claim, page.flags.data(), page.detail.data()};

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 
 #include "props/generate/generator.h"
 #include "props/program/test_support.h"
@@ -43,8 +44,8 @@ TEST(CaseFile, HoldsEverythingThatIsDrawn) {
   }
   for (const char* key :
        {"seed", "threads", "drops", "deviations", "kernel_faults", "rings", "kernel_timeout_ns",
-        "poison", "trace", "new_worker", "small_cache", "resident", "driver_fault", "also",
-        "kernel_outputs", "declared_tags", "padded_tasks", "early_dispatch"}) {
+        "poison", "trace", "trace_level", "new_worker", "small_cache", "resident", "driver_fault",
+        "also", "kernel_outputs", "declared_tags", "padded_tasks", "early_dispatch"}) {
     EXPECT_TRUE(all.contains('"' + std::string(key) + "\":")) << key;
   }
 }
@@ -81,6 +82,8 @@ TEST(Isolation, NamesHowAChildEnds) {
   EXPECT_EQ(ending([] {}), "[parity] with --arch a5: why");
   EXPECT_THAT(ending([] { raise(SIGTERM); }),
               HasSubstr("[no-crash] the process died of signal 15"));
+  EXPECT_THAT(ending([] { std::fputs("WARNING: ThreadSanitizer: data race", stderr); }),
+              HasSubstr("[no-sanitizer-report]"));
   EXPECT_THAT(ending([] { _exit(0); }), HasSubstr("[no-crash] the process exited"));
   EXPECT_THAT(ending([] { invariant(false, "pigs fly"); }),
               testing::AllOf(HasSubstr("[invariants-hold]"), HasSubstr("pigs fly")));

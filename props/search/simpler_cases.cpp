@@ -87,6 +87,8 @@ std::vector<RunEdit> plainer_runs(const PlannedRun& original) {
   propose_if(original.new_worker, [](PlannedRun& run) { run.new_worker = false; });
   propose_if(original.small_cache, [](PlannedRun& run) { run.small_cache = false; });
   propose_if(options.trace, [](PlannedRun& run) { run.setup.options.trace = false; });
+  propose_if(options.trace_level != TraceLevel::kBlocks,
+             [](PlannedRun& run) { run.setup.options.trace_level = TraceLevel::kBlocks; });
   propose_if(options.aicpu_threads != 2,
              [](PlannedRun& run) { run.setup.options.aicpu_threads = 2; });
   const Arch* first_chip = architectures().front();
