@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 namespace lockstep {
 namespace {
@@ -39,8 +40,8 @@ class StallReport {
       : machine_(machine), labels_(labels) {
     for (const TaskState* task : top_level) examine(*task);
     while (!frames_.empty()) {
-      const Frame& frame = *frames_.back();
-      frames_.pop_back();
+      const Frame& frame = *frames_.front();
+      frames_.pop_front();
       for (const TaskState& node : std::span(frame.place.tasks, frame.code->image.tasks.size()))
         examine(node);
     }
@@ -114,7 +115,7 @@ class StallReport {
 
   Machine& machine_;
   const LabelSource& labels_;
-  std::vector<const Frame*> frames_;
+  std::deque<const Frame*> frames_;
   std::vector<std::string> causes_;
   std::vector<std::string> followers_;
   std::size_t stuck_ = 0;

@@ -8,6 +8,18 @@ namespace {
 // Lets the Definitions of several programs stay on the device side by side.
 constexpr std::uint64_t kDefinitionRoom = std::uint64_t{4} << 20;
 
+// A generous guess at the device memory that a streamed run may come to take.
+std::uint64_t ample_for(const Image& image, const RingSizes& rings) {
+  // A ring's last segment may be twice its contents, and the earlier ones as much again.
+  constexpr std::uint64_t kSegments = 4;
+  constexpr std::uint64_t kLargeRecord = 4096;
+  std::uint64_t bytes = 0;
+  for (const BufferRecord& argument : image.buffers) bytes += argument.bytes();
+  for (const RingSize& ring : rings)
+    bytes += kSegments * (ring.heap_bytes + ring.slots * kLargeRecord);
+  return bytes;
+}
+
 }  // namespace
 
 // So that one worker's DeviceTensor is not taken for another's.
@@ -133,6 +145,10 @@ Result<RunReport> Worker::State::stream(const RunArgs& args, const Orchestrate& 
                                         const RunOptions& options) {
   if (!streaming_) streaming_.emplace(device, builder);
   const auto stage = [&](const Image& image) -> Result<std::span<const Region>> {
+    // Once the run has started in an oversized arena or ring, that can no longer be given back.
+    if (!fits_within(device.memory().bytes_in_use(), ample_for(image, options.rings),
+                     memory_bytes_))
+      release_kept_memory();
     Status staged = staging().stage(args.tensors(), image, options.poison);
     if (!staged && staged.error().code == ErrorCode::kOutOfMemory) {
       release_kept_memory();

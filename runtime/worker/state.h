@@ -18,7 +18,8 @@ namespace lockstep {
 // in flight needs it.
 class Worker::State {
  public:
-  State(const Arch& arch, const DeviceOptions& options) : device(arch, with_own_id(options)) {}
+  State(const Arch& arch, const DeviceOptions& options)
+      : device(arch, with_own_id(options)), memory_bytes_(options.memory_bytes) {}
 
   // Refuses a call from inside an orchestration or a kernel of this same worker.
   template <class Call>
@@ -117,6 +118,7 @@ class Worker::State {
   [[nodiscard]] Result<RunReport> run(const RunArgs& args, Preparation& prepared,
                                       const RunOptions& options);
 
+  std::uint64_t memory_bytes_;
   std::array<Workspace, 2> workspaces_{Workspace(device), Workspace(device)};
   std::size_t current_ = 0;
   // Held to copy into, or take away, the arena of the workspace that is not current.
