@@ -1,4 +1,4 @@
-lockstep_glob(sources tests launch mailbox npy packet program slot support)
+lockstep_glob(sources tests api launch mailbox npy packet program slot support)
 lockstep_library(fuzz SOURCES ${sources} PUBLIC lockstep::props PRIVATE fmt::fmt)
 # This one counts what operator new is asked for.
 list(FILTER tests EXCLUDE REGEX "/huge_counts_test\\.cpp$")
@@ -12,6 +12,14 @@ endif()
 add_executable(make_seeds EXCLUDE_FROM_ALL seeds/make_seeds.cpp seeds/task_model.cpp)
 lockstep_configure(make_seeds)
 target_link_libraries(make_seeds PRIVATE lockstep::fuzz fmt::fmt)
+
+find_package(CLI11 REQUIRED)
+add_executable(lockstep_random_inputs random/inputs.cpp random/main.cpp)
+lockstep_configure(lockstep_random_inputs)
+target_compile_definitions(lockstep_random_inputs PRIVATE
+  LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}" LOCKSTEP_CORPUS_DIR="${PROJECT_SOURCE_DIR}/corpus")
+target_link_libraries(lockstep_random_inputs PRIVATE lockstep::fuzz CLI11::CLI11 fmt::fmt)
+set_source_files_properties(random/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(LOCKSTEP_FUZZERS)
   add_custom_target(fuzzers)
