@@ -91,10 +91,22 @@ class Snapshot {
     return is_ready && std::ranges::count(completed, false) == 0;
   }
 
+  // Only the cores that a group would use can keep it waiting.
   void note_group(const TaskRecord& task) {
+    if (task.sync_start == 0) return;
     const bool on_any_vector_core = std::has_single_bit(task.lane_mask()) && task.lane_mask() != 1;
-    const std::uint32_t places = arch_.clusters * (on_any_vector_core ? 2 : 1);
-    if (task.sync_start != 0 && task.blocks + busy_.count() > places) group_may_wait_ = true;
+    std::uint32_t free_places = 0;
+    for (std::uint32_t cluster = 0; cluster < arch_.clusters; ++cluster) {
+      std::uint32_t busy_lanes = 0;
+      for (std::uint32_t lane = 0; lane < kLanes; ++lane)
+        busy_lanes |= busy_[cluster * kLanes + lane] ? 1U << lane : 0;
+      if (on_any_vector_core) {
+        free_places += 2 - std::popcount(busy_lanes >> 1);
+      } else if ((busy_lanes & task.lane_mask()) == 0) {
+        ++free_places;
+      }
+    }
+    if (task.blocks > free_places) group_may_wait_ = true;
   }
 
   Definitions definitions_;
