@@ -214,11 +214,35 @@ void bad_match(Session& session) {
   require_equal(to, Words(6, ran ? from[4] : 0));
 }
 
+// Only built, which takes no device memory.
+void huge_temporaries(Session& session) {
+  // Each takes 2^34 bytes, so 64 reach the limit.
+  const auto allocate = [](Submitter& graph, std::uint32_t count) {
+    for (; count > 0; --count) std::ignore = graph.allocate({DType::kU64, {1U << 31}});
+  };
+  const std::uint32_t total = session.choices.between(64, 65);
+  const std::uint32_t in_graph = session.choices.below(2) * session.choices.between(1, 63);
+  const Result<BuildLease> build = session.worker.build({}, [&](Orchestration& graph) {
+    allocate(graph, total - in_graph);
+    graph.submit_graph(
+        {{}, 1, bytes_of(in_graph)}, [&](GraphBody& body) { allocate(body, in_graph); },
+        TaskArgs());
+  });
+  if (!session.expect(
+          build,
+          only_if(total > 64, failure(ErrorCode::kOutOfMemory,
+                                      in_graph != 0 ? "the graph calls take" : "temporary 64 takes",
+                                      "the temporaries past 1099511627776 bytes"))))
+    return;
+  session.expect(session.worker.run({}, *build, session.draw_options(Runtime::kHostBuilt)),
+                 failure(ErrorCode::kOutOfMemory, "The temporaries take 1099511627776 bytes"));
+}
+
 }  // namespace
 
 void misuse_arguments(Session& session) {
-  one_of(session.choices,
-         {bad_tensor, bad_options, bad_registration, bad_callable, bad_match})(session);
+  one_of(session.choices, {bad_tensor, bad_options, bad_registration, bad_callable, bad_match,
+                           huge_temporaries})(session);
 }
 
 }  // namespace lockstep::fuzz::api

@@ -26,6 +26,10 @@ void fill_a_small_device(Session& session);
 void stream_at_length(Session& session);
 // Orchestrations launch through a context, from C++ and from C, as its states allow.
 void launch_in_kernel_mode(Session& session);
+// A trace has each block, milestone and scope of its run, as far as its level asks.
+void trace_a_run(Session& session);
+// While a kernel holds a submitted run, the next is prepared, and other threads are refused.
+void hold_a_run_in_flight(Session& session);
 // Scalars are converted and compared as exact arithmetic says.
 void convert_numbers(Session& session);
 

@@ -57,6 +57,7 @@ RunOptions Session::draw_options(Runtime runtime) {
   if (choices.percent(50)) options.aicpu_threads = choices.between(2, worker.arch().aicpu_threads);
   if (!choices.percent(20)) options.poison = choices.below(256);
   options.trace = choices.percent(25);
+  options.trace_level = static_cast<TraceLevel>(choices.below(3));
   if (choices.percent(70)) options.rings = each_ring({512, 1 << 20, 2048});
   return options;
 }

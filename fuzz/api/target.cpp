@@ -26,6 +26,8 @@ constexpr auto kEpisodes = std::to_array<Episode>({
     {"small device", api::fill_a_small_device},
     {"stream", api::stream_at_length},
     {"kernel mode", api::launch_in_kernel_mode},
+    {"trace", api::trace_a_run},
+    {"overlap", api::hold_a_run_in_flight},
 });
 
 }  // namespace

@@ -63,6 +63,26 @@ TEST(Worker, MemoryKeptFromOneRunNeverCrowdsOutTheNext) {
   EXPECT_THAT(run_with(kMemory * 3 / 4, 1), Completes(0));
 }
 
+TEST(Worker, NorDoesItCrowdOutAStreamedRun) {
+  constexpr std::uint32_t kMemory = 1 << 20;
+  Worker worker(*architectures().front(), {.memory_bytes = kMemory});
+  const auto run_with = [&](std::uint32_t argument_bytes, std::uint32_t outer_bytes,
+                            std::uint32_t inner_bytes) {
+    const std::vector<std::uint8_t> argument(argument_bytes);
+    const auto allocate = [&](Orchestration& graph) {
+      std::ignore = graph.allocate({DType::kU8, {outer_bytes}});
+      const Scope scope = graph.scope();
+      std::ignore = graph.allocate({DType::kU8, {inner_bytes}});
+    };
+    return worker.run(
+        RunArgs().in("x", argument), allocate,
+        {.seed = 1, .runtime = Runtime::kStreaming, .rings = each_ring({1, kMemory, 1})});
+  };
+  EXPECT_THAT(run_with(kMemory * 3 / 4, 1, 1), Completes(0));
+  EXPECT_THAT(run_with(1, kMemory * 3 / 4, 1), Completes(0));
+  EXPECT_THAT(run_with(1, 1, kMemory * 3 / 4), Completes(0));
+}
+
 // Every chip, with no option set.
 class Defaults : public TargetTest {};
 std::vector<Target> default_targets() {
