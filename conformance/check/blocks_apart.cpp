@@ -9,13 +9,14 @@ namespace {
 struct Written {
   Run run;
   std::uint32_t group;
+  // Where its values are kept.
+  std::size_t kept_at;
 };
 
 // What the groups wrote in one window, in the order in which they did.
 struct Log {
   Runs watched;
   std::vector<Written> pieces;
-  std::vector<std::byte> values;
 };
 
 // The pieces of one group are apart already.
@@ -53,7 +54,9 @@ std::optional<Overlap> find_shared_lines(std::vector<Written> pieces, const Wind
 
 std::optional<std::vector<Overlap>> run_apart(Crew& crew, const Launch& launch,
                                               std::uint32_t groups, Shadow& work,
-                                              const Shadow& start, bool by_lines) {
+                                              const Shadow& start, bool by_lines,
+                                              std::vector<std::byte>& scratch) {
+  scratch.clear();
   const std::span<const Window> windows = work.windows();
   std::vector<Log> logs;
   for (const Window& window : windows) logs.push_back({without(window.writable, window.reduced)});
@@ -66,8 +69,8 @@ std::optional<std::vector<Overlap>> run_apart(Crew& crew, const Launch& launch,
       if (log.watched.empty()) continue;
       const Runs changed = work[window].differing(log.watched, start[window]);
       for (const Run& run : changed) {
-        log.pieces.push_back({run, group});
-        log.values.insert(log.values.end(), work[window].at(run.begin), work[window].at(run.end));
+        log.pieces.push_back({run, group, scratch.size()});
+        scratch.insert(scratch.end(), work[window].at(run.begin), work[window].at(run.end));
       }
       work[window].copy_from(start[window], changed);
     }
@@ -76,11 +79,9 @@ std::optional<std::vector<Overlap>> run_apart(Crew& crew, const Launch& launch,
   std::vector<Overlap> overlaps;
   for (std::uint32_t window = 0; window < windows.size(); ++window) {
     const Log& log = logs[window];
-    std::span<const std::byte> values = log.values;
-    for (const auto& [run, group] : log.pieces) {
+    for (const auto& [run, group, kept_at] : log.pieces) {
       const std::size_t bytes = (run.end - run.begin) * work[window].width;
-      copy_bytes(work[window].at(run.begin), values.first(bytes));
-      values = values.subspan(bytes);
+      copy_bytes(work[window].at(run.begin), std::span(scratch).subspan(kept_at, bytes));
     }
     std::optional<Overlap> overlap = find_overlap(log.pieces);
     const Incident::Kind kind =

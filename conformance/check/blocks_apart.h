@@ -23,6 +23,7 @@ struct Overlap {
 // and `work` ends with all that the groups wrote. Empty if a kernel threw.
 [[nodiscard]] std::optional<std::vector<Overlap>> run_apart(Crew& crew, const Launch& launch,
                                                             std::uint32_t groups, Shadow& work,
-                                                            const Shadow& start, bool by_lines);
+                                                            const Shadow& start, bool by_lines,
+                                                            std::vector<std::byte>& scratch);
 
 }  // namespace lockstep::conformance

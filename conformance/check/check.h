@@ -62,7 +62,8 @@ std::ostream& operator<<(std::ostream& stream, NoFindings none);
 
 // Runs the program on the worker and the calling thread, on copies: host tensors and resident
 // memory stay as they were. It calls the orchestration and each kernel several times, so neither
-// may count on being called once. An exception from `orchestrate` passes through.
+// may count on being called once. The worker's last run is then one of the checker's. An exception
+// from `orchestrate` passes through.
 [[nodiscard]] CheckReport check(Worker& worker, const RunArgs& args, const Orchestrate& orchestrate,
                                 const CheckOptions& options = {});
 

@@ -102,7 +102,8 @@ bool Examiner::run_marked_apart() {
   const std::uint32_t groups = choose_groups();
   marked_.load(windows_, Poison::everywhere());
   spare_.load(windows_, Poison::everywhere());
-  std::optional overlaps = run_apart(crew_, *launch_, groups, marked_, spare_, settings_.by_lines);
+  std::optional overlaps =
+      run_apart(crew_, *launch_, groups, marked_, spare_, settings_.by_lines, scratch_);
   if (!overlaps) return false;
   const auto member = [this](std::uint32_t number) {
     return Incident::Member{number / launch_->lanes(), launch_->lane_of(number)};

@@ -64,6 +64,7 @@ class Examiner {
   Shadow plain_;
   Shadow marked_;
   Shadow spare_;
+  std::vector<std::byte> scratch_;
   // How many bytes each kernel has cost in telling all its blocks apart.
   std::map<const KernelSpec*, std::uint64_t> spent_;
 
