@@ -15,6 +15,7 @@ std::string message_of(std::string_view text) { return JsonObject().text("text",
 
 std::string access_json(const FindingAccess& access) {
   std::vector<std::string> path;
+  path.reserve(access.path.size());
   for (const std::uint32_t number : access.path) path.push_back(std::to_string(number));
   JsonObject object;
   object.text("role", access.role).text("description", access.description);
@@ -28,6 +29,7 @@ std::string access_json(const FindingAccess& access) {
 
 std::string finding_json(const Finding& finding) {
   std::vector<std::string> accesses;
+  accesses.reserve(finding.accesses.size());
   for (const FindingAccess& access : finding.accesses) accesses.push_back(access_json(access));
   JsonObject object;
   object.text("code", finding.code)

@@ -113,6 +113,7 @@ void Races::add(Party one, Party other, std::uint32_t tensor,
 
 std::vector<Race> Races::take() {
   std::vector<Race> races;
+  races.reserve(races_.size());
   for (auto& [cause, race] : races_) races.push_back(std::move(race));
   races_.clear();
   return races;

@@ -17,6 +17,7 @@ using testing::IsEmpty;
 
 inline std::vector<std::string> codes_of(const CheckReport& report) {
   std::vector<std::string> codes;
+  codes.reserve(report.findings.size());
   for (const Finding& finding : report.findings) codes.push_back(finding.code);
   return codes;
 }
