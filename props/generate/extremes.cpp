@@ -159,11 +159,12 @@ void add_wide_call(Draft& draft) {
 }  // namespace
 
 void add_extreme(Draft& draft) {
-  switch (draft.choices().weighted({9, 4, 2, 2, 4})) {
+  switch (draft.choices().weighted({9, 4, 2, 2, 4, 4})) {
     case 0: return add_many_tasks(draft, some_edge_count(draft.choices()));
     case 1: return add_long_graph(draft);
     case 2: return add_wide_dummy(draft);
     case 3: return add_wide_allocation(draft);
+    case 4: return add_rivals_for_cores(draft);
     default: return add_wide_call(draft);
   }
 }

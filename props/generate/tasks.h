@@ -36,5 +36,7 @@ void add_stamp(Draft& draft, const Argument& target);
 
 // A stamp with enough blocks to reach the last cluster of a chip, or to need several waves.
 void add_wide_stamp(Draft& draft);
+// Independent narrow and wide tasks on any lanes, which only the cores make wait for each other.
+void add_rivals_for_cores(Draft& draft);
 
 }  // namespace lockstep::props

@@ -118,16 +118,18 @@ bool Rig::Examination::examine_trace(const RunSetup& setup, const Image& image,
     const std::uint64_t tasks = seen.report.counters.slots;
     return ring.dependencies >= tasks * tasks;
   };
-  const bool never_waits = setup.options.runtime == Runtime::kHostBuilt ||
-                           (covers(rings, model_.total()) && !model_.touches_elements() &&
-                            std::ranges::all_of(rings, has_records));
+  RingSizes all_heap = model_.total();
+  for (RingSize& ring : all_heap) ring.slots = 0;
+  const bool waits_only_for_slots = setup.options.runtime == Runtime::kHostBuilt ||
+                                    (covers(rings, all_heap) && !model_.touches_elements() &&
+                                     std::ranges::all_of(rings, has_records));
   return holds(Claim::kLawfulExecution, setup,
                [&] { return check_execution(image, trace, setup); }) &&
          holds(Claim::kDisjointBuffers, setup,
                [&] { return check_buffer_lives(image, trace, seen.addresses); }) &&
          holds(Claim::kNoIdleCore, setup, [&] {
-           return never_waits && has_one_slow_kernel(setup)
-                      ? check_no_idle_core(image, trace, setup)
+           return waits_only_for_slots && has_one_slow_kernel(setup)
+                      ? check_no_idle_core(image, trace, setup, seen.report.scopes)
                       : Complaint();
          });
 }

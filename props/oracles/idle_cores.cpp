@@ -12,11 +12,40 @@
 namespace lockstep::props {
 namespace {
 
+// Which tasks of the top level have surely had a slot, given those that have surely completed.
+class Windows {
+ public:
+  Windows(const RunOptions& options, std::span<const ScopeEvent> scopes)
+      : options_(options), scopes_(scopes) {}
+
+  // For each task in order, first one and then the other.
+  bool admit() {
+    for (; !scopes_.empty() && scopes_.front().tasks <= tasks_; scopes_ = scopes_.subspan(1))
+      ring_ = std::min(scopes_.front().depth - (scopes_.front().opens ? 0 : 1), kRings - 1);
+    ++tasks_;
+    is_blocked_ = is_blocked_ || held_[ring_] == options_.rings[ring_].slots;
+    return !is_blocked_ || options_.runtime == Runtime::kHostBuilt;
+  }
+  void note(bool has_completed) {
+    if (!has_completed || held_[ring_] != 0) ++held_[ring_];
+  }
+
+ private:
+  const RunOptions& options_;
+  std::span<const ScopeEvent> scopes_;
+  std::uint32_t tasks_ = 0;
+  std::uint32_t ring_ = 0;
+  // From each ring's first unfinished task on.
+  std::array<std::uint64_t, kRings> held_{};
+  bool is_blocked_ = false;
+};
+
 // The device at one moment.
 class Snapshot {
  public:
-  Snapshot(const Image& image, const Trace& trace, const Arch& arch, std::uint64_t now_ns)
-      : definitions_(image), arch_(arch) {
+  Snapshot(const Image& image, const Trace& trace, const Arch& arch, const Windows& windows,
+           std::uint64_t now_ns)
+      : definitions_(image), arch_(arch), windows_(windows) {
     for (const BlockEvent& event : trace) {
       if (event.task >= tasks_.size()) tasks_.resize(event.task + 1);
       Progress& task = tasks_[event.task];
@@ -47,7 +76,7 @@ class Snapshot {
   }
 
  private:
-  using CoreBits = std::bitset<std::size_t{kMaxClusters} * kLanes>;
+  using CoreBits = std::bitset<std::size_t{kMaxClusters} * lockstep::kLanes>;
 
   struct Progress {
     std::uint64_t kernels = 0;
@@ -69,10 +98,12 @@ class Snapshot {
     std::vector<bool> completed(image.tasks.size());
     for (std::uint32_t index = 0; index < image.tasks.size(); ++index) {
       const TaskRecord& task = image.tasks[index];
-      const bool ready =
-          is_ready && std::ranges::all_of(image.producers_of(task), [&](std::uint32_t producer) {
-            return bool{completed[producer]};
-          });
+      const bool takes_slot = level == Level::kTask && task.kind != TaskKind::kJoin;
+      const bool has_slot = !takes_slot || windows_.admit();
+      const bool ready = is_ready && has_slot &&
+                         std::ranges::all_of(image.producers_of(task), [&](std::uint32_t producer) {
+                           return bool{completed[producer]};
+                         });
       const auto label = [&] { return caller + describe_task(image, index, {}, level); };
       const Progress& progress = tasks_[first + index];
       completed[index] = ready && !progress.unfinished && !awaits(image, task);
@@ -87,6 +118,7 @@ class Snapshot {
       if (const Image* callee = definitions_.callee_of(image, task)) {
         completed[index] = follow(*callee, Level::kNode, ready ? label() + ": " : "", ready);
       }
+      if (takes_slot) windows_.note(completed[index]);
     }
     return is_ready && std::ranges::count(completed, false) == 0;
   }
@@ -98,8 +130,8 @@ class Snapshot {
     std::uint32_t free_places = 0;
     for (std::uint32_t cluster = 0; cluster < arch_.clusters; ++cluster) {
       std::uint32_t busy_lanes = 0;
-      for (std::uint32_t lane = 0; lane < kLanes; ++lane)
-        busy_lanes |= busy_[cluster * kLanes + lane] ? 1U << lane : 0;
+      for (std::uint32_t lane = 0; lane < lockstep::kLanes; ++lane)
+        busy_lanes |= busy_[cluster * lockstep::kLanes + lane] ? 1U << lane : 0;
       if (on_any_vector_core) {
         free_places += 2 - std::popcount(busy_lanes >> 1);
       } else if ((busy_lanes & task.lane_mask()) == 0) {
@@ -111,6 +143,7 @@ class Snapshot {
 
   Definitions definitions_;
   const Arch& arch_;
+  Windows windows_;
   std::vector<Progress> tasks_;
   CoreBits busy_;
   std::uint32_t numbered_ = 0;
@@ -129,13 +162,14 @@ bool has_one_slow_kernel(const RunSetup& setup) {
          setup.options.kernel_timeout >= std::chrono::seconds(60);
 }
 
-Complaint check_no_idle_core(const Image& image, const Trace& trace, const RunSetup& setup) {
+Complaint check_no_idle_core(const Image& image, const Trace& trace, const RunSetup& setup,
+                             std::span<const ScopeEvent> scopes) {
   const std::uint64_t halfway_ns = setup.options.kernel_timeout.count() / 2;
   const auto is_slow = [&](const BlockEvent& event) {
     return event.start_ns < halfway_ns && event.end_ns > halfway_ns;
   };
   if (std::ranges::none_of(trace, is_slow)) return std::nullopt;
-  return Snapshot(image, trace, *setup.arch, halfway_ns).check();
+  return Snapshot(image, trace, *setup.arch, Windows(setup.options, scopes), halfway_ns).check();
 }
 
 }  // namespace lockstep::props

@@ -160,8 +160,12 @@ class Planner {
     options.schedule = {.strategy = choices_.percent(30) ? Strategy::kRandom : Strategy::kTimed,
                         .faults = {{kind, some_kernel() / choices_.between(1, 4)}}};
     options.trace = true;
-    if (runtime == Runtime::kStreaming && !options_.rings && choices_.percent(40))
-      options.rings = roomy_rings();
+    if (runtime == Runtime::kStreaming && !options_.rings && choices_.percent(70)) {
+      const RingSizes tight = std::exchange(options.rings, roomy_rings());
+      if (choices_.percent(50)) return run;
+      for (std::uint32_t ring = 0; ring < kRings; ++ring)
+        options.rings[ring].slots = tight[ring].slots;
+    }
     return run;
   }
 
