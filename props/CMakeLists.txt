@@ -1,11 +1,18 @@
 find_package(nlohmann_json REQUIRED)
 
 lockstep_glob(sources tests generate oracles program reference run search)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 lockstep_library(props
   SOURCES ${sources}
   PUBLIC lockstep::runtime
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 lockstep_test(props_test SOURCES ${tests} LIBRARIES lockstep::props)
+
+find_package(CLI11 REQUIRED)
+add_executable(lockstep_search EXCLUDE_FROM_ALL search/main.cpp)
+lockstep_configure(lockstep_search)
+target_compile_options(lockstep_search PRIVATE -O0)
+target_link_libraries(lockstep_search PRIVATE lockstep::props CLI11::CLI11 fmt::fmt)
 
 if(LOCKSTEP_TESTS)
   find_package(rapidcheck REQUIRED)

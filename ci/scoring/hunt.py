@@ -1,7 +1,6 @@
 """Runs the generative harness on a scratch copy until it finds something."""
 
-import json
-import os
+
 import re
 import subprocess
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from scratch import Scratch
 
-SEARCH = "lockstep"
+SEARCH = "lockstep_search"
 FUZZ_TARGETS = "lockstep_random_inputs"
 # Beyond its search, a stage may spend this long on shrinking before it counts as hung.
 GRACE_SECONDS = 30
@@ -34,6 +33,14 @@ STAGES = (
 )
 
 
+# Mutants are many, and some change nothing, so each gets less.
+BRIEF_STAGES = (
+    Stage("release", SEARCH, 1),
+    Stage("release", FUZZ_TARGETS, 5),
+    Stage("release", SEARCH, 6),
+)
+
+
 @dataclass
 class Outcome:
     # Empty if nothing was found.
@@ -52,14 +59,12 @@ def sanitizer_in(log: str) -> str:
 def run_stage(scratch: Scratch, stage: Stage, seed: int, folder: Path) -> Outcome:
     program = scratch.build(stage.preset, stage.program)
     arguments = ["--seconds", str(stage.seconds), "--seed", str(seed)]
-    if stage.program == SEARCH:
-        arguments = ["search", *arguments, "--json"]
+    arguments += ["--findings", str(folder)]
     folder.mkdir(parents=True, exist_ok=True)
     start = time.monotonic()
     done = subprocess.run(
         ["timeout", "--kill-after=5", str(stage.seconds + GRACE_SECONDS), program, *arguments],
         cwd=scratch.root,
-        env={**os.environ, "LOCKSTEP_FINDINGS": str(folder)},
         capture_output=True,
         text=True,
         errors="replace",
@@ -73,19 +78,19 @@ def run_stage(scratch: Scratch, stage: Stage, seed: int, folder: Path) -> Outcom
         return Outcome(seconds=seconds)
     if done.returncode == 2:
         raise RuntimeError(f"{program.name} was used wrongly: {log}")
-    if stage.program == SEARCH and done.returncode == 1 and '"oracle"' in done.stdout:
-        found = json.loads(done.stdout)
-        return Outcome(found["oracle"], stage.preset, found["seconds"], found["tasks"])
-    target = re.search(r"\bfuzz_\w+", log)
-    cause = sanitizer_in(log) or {1: "", 124: "hang"}.get(done.returncode, "crash")
-    oracle = " ".join(filter(None, [target[0] if target else stage.program, cause]))
-    return Outcome(oracle, stage.preset, seconds)
+    found = re.match(r"FAILED (\S+) after ([\d.]+) s(?:, shrunk to (\d+) tasks)?", done.stdout)
+    if found is None:
+        cause = sanitizer_in(log) or ("hang" if done.returncode == 124 else "crash")
+        return Outcome(cause, stage.preset, seconds)
+    if stage.program == FUZZ_TARGETS:
+        return Outcome(f"fuzz_{found[1]}", stage.preset, float(found[2]))
+    return Outcome(found[1], stage.preset, float(found[2]), int(found[3]))
 
 
-def hunt(scratch: Scratch, seed: int, folder: Path) -> Outcome:
+def hunt(scratch: Scratch, stages: tuple[Stage, ...], seed: int, folder: Path) -> Outcome:
     """The seconds are those of all stages up to the find. Building and shrinking do not count."""
     spent = 0.0
-    for index, stage in enumerate(STAGES):
+    for index, stage in enumerate(stages):
         outcome = run_stage(scratch, stage, seed * len(STAGES) + index, folder)
         spent = outcome.seconds = spent + outcome.seconds
         if outcome.oracle:

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from hunt import Outcome, hunt
+from hunt import BRIEF_STAGES, STAGES, Outcome, hunt
 from mutants import shuffled_mutants
 from scratch import Scratch, Unusable
 
@@ -34,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     arguments.share = slice(int(shard[1]) - 1, None, int(shard[2]))
     if arguments.mutants < 0 or arguments.seed < 0 or (arguments.mutants and arguments.patches):
         parser.error("give patches or a positive number of --mutants, and no negative seed")
+    arguments.stages = BRIEF_STAGES if arguments.mutants else STAGES
     arguments.patches = [(arguments.caller / patch).resolve() for patch in arguments.patches]
     for patch in arguments.patches:
         if not patch.is_file():
@@ -56,7 +57,7 @@ def score(
     for patch in patches:
         try:
             with scratch.planted(patch):
-                outcome = hunt(scratch, arguments.seed, folder / patch.stem)
+                outcome = hunt(scratch, arguments.stages, arguments.seed, folder / patch.stem)
         except Unusable as why:
             if not arguments.mutants:
                 sys.exit(f"faults: {patch} does not apply or compile: {why}")
@@ -106,7 +107,7 @@ def main() -> int:
     # A harness that complained of everything would catch every fault.
     print("Building the scratch copy, and searching it without a fault", file=sys.stderr)
     try:
-        clean = hunt(scratch, arguments.seed, results / "clean")
+        clean = hunt(scratch, arguments.stages, arguments.seed, results / "clean")
     except Unusable as why:
         sys.exit(f"faults: the checkout does not build: {why}")
     if clean.oracle:

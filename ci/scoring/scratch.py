@@ -73,6 +73,7 @@ class Scratch:
                     preset,
                     "-DLOCKSTEP_TESTS=OFF",
                     "-DLOCKSTEP_WERROR=OFF",
+                    "-DCMAKE_UNITY_BUILD=ON",
                     f"-DCMAKE_CXX_COMPILER={self._compiler}",
                     "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
                 ]

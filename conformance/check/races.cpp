@@ -154,7 +154,7 @@ Touches Races::real_writes(const std::vector<bool>& tensors) {
 // Any argument may be read, whatever its tag.
 Questions Races::suspect_readers(const std::vector<bool>& tensors, const Touches& written,
                                  const Order& order) {
-  constexpr std::uint64_t kMostSteps = std::uint64_t{1} << 25;
+  constexpr std::uint64_t kMostSearchSteps = std::uint64_t{1} << 25;
   constexpr std::uint64_t kStepsPerSuspicion = 16;
   const Touches readers = declared_.only(
       [&](const Touch& touch) { return tensors[touch.tensor] && touch.access != Access::kReduce; });
@@ -163,7 +163,7 @@ Questions Races::suspect_readers(const std::vector<bool>& tensors, const Touches
   for (const Touch* reader : in_turns(readers.list(), [this](const Touch& own) {
          return findings_.cause_of("", {own.party});
        })) {
-    if (steps > kMostSteps) {
+    if (steps > kMostSearchSteps) {
       note_gap(findings_, "too many unordered tasks share a tensor to try what each of them reads");
       break;
     }

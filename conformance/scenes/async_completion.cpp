@@ -8,7 +8,7 @@
 namespace lockstep::conformance {
 namespace {
 
-constexpr std::size_t kElements = 16384;
+constexpr std::size_t kWindowElements = 16384;
 constexpr std::array kRanks{0, 1};
 
 int peer_of(int rank) { return 1 - rank; }
@@ -25,8 +25,8 @@ void await_kernel(const KernelContext& task) {
 }
 
 std::vector<float> window_of(int rank, float plus) {
-  std::vector<float> values(kElements);
-  for (std::size_t i = 0; i < kElements; ++i) {
+  std::vector<float> values(kWindowElements);
+  for (std::size_t i = 0; i < kWindowElements; ++i) {
     values[i] = static_cast<float>(1000 * rank + static_cast<int>(i % 251)) / 10 + plus;
   }
   return values;
@@ -40,12 +40,13 @@ Result<SceneResult> async_counter(SceneRun& run) {
   const KernelId await = run.kernel("await", CoreType::kAiv, await_kernel);
   const KernelId receive = run.kernel("receive", CoreType::kAiv, add_scalar_kernel);
   const auto partial = [](int rank) {
-    return std::vector(kElements, static_cast<float>(rank + 1));
+    return std::vector(kWindowElements, static_cast<float>(rank + 1));
   };
   for (const int rank : kRanks) {
     const Expected received{partial(peer_of(rank))};
     run.in(of_rank("partial", rank), partial(rank));
-    run.add(of_rank("mailbox", rank), Direction::kInOut, std::vector(kElements, -1.0F), received);
+    run.add(of_rank("mailbox", rank), Direction::kInOut, std::vector(kWindowElements, -1.0F),
+            received);
     run.add(of_rank("counter", rank), Direction::kInOut, std::vector<std::int32_t>{0}, {{1}});
     run.out(of_rank("result", rank), received);
   }

@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint32_t kGrid = 4;
 constexpr std::size_t kTileSide = 64;
 constexpr std::size_t kTileElements = kTileSide * kTileSide;
-constexpr std::size_t kElements = kTileElements * kGrid * kGrid;
+constexpr std::size_t kBgemmElements = kTileElements * kGrid * kGrid;
 // Not zero, or a runtime that never staged C would pass on zeroed memory.
 constexpr float kBase = 0.25F;
 
@@ -30,7 +30,7 @@ void for_each_term(const Visit& visit) {
 }
 
 std::vector<float> expected_c(const std::vector<float>& a, const std::vector<float>& b) {
-  std::vector c(kElements, kBase);
+  std::vector c(kBgemmElements, kBase);
   const auto tile = [](auto& matrix, std::size_t row, std::size_t column) {
     return std::span(matrix).subspan((row * kGrid + column) * kTileElements, kTileElements);
   };
@@ -60,9 +60,9 @@ Result<SceneResult> bgemm(SceneRun& run, Direction c_direction) {
   };
 
   Random random(1);
-  const std::vector<float> a = normal_values(random, kElements, 0, 0.01F);
-  const std::vector<float> b = normal_values(random, kElements, 0, 0.01F);
-  const std::vector c(kElements, kBase);
+  const std::vector<float> a = normal_values(random, kBgemmElements, 0, 0.01F);
+  const std::vector<float> b = normal_values(random, kBgemmElements, 0, 0.01F);
+  const std::vector c(kBgemmElements, kBase);
   run.in("A", a);
   run.in("B", b);
   if (is_staged(c_direction)) {

@@ -5,7 +5,7 @@ namespace lockstep::conformance {
 namespace {
 
 // Kernels touch only the first element of a tensor.
-constexpr std::size_t kElements = 16;
+constexpr std::size_t kControlElements = 16;
 constexpr float kAnswer = 42;
 
 template <class T>
@@ -17,7 +17,7 @@ void copy_kernel(const KernelContext& task) { task.inout<float>(1)[0] = task.inp
 
 template <class T>
 void add_tensor(SceneRun& run, std::string name, T first) {
-  run.add(std::move(name), Direction::kInOut, std::vector<T>(kElements, -1),
+  run.add(std::move(name), Direction::kInOut, std::vector<T>(kControlElements, -1),
           {.values = {static_cast<float>(first)}, .positions = {0}});
 }
 

@@ -6,7 +6,7 @@
 namespace lockstep::conformance {
 namespace {
 
-struct Kernels {
+struct FanKernels {
   KernelId add;
   KernelId add_scalar;
   KernelId mul;
@@ -14,7 +14,7 @@ struct Kernels {
 
 enum class Variant : std::uint8_t { kTwoScalars, kFixedX };
 
-Tensor plus(Submitter& graph, Kernels kernels, const Tensor& source, TaskScalar addend,
+Tensor plus(Submitter& graph, FanKernels kernels, const Tensor& source, TaskScalar addend,
             TaskArgs args = {}) {
   const NewTensor sum{DType::kF32, source.shape()};
   return graph.submit(kernels.add_scalar, args.add_input(source).add_output(sum).add_scalar(addend))
@@ -22,7 +22,7 @@ Tensor plus(Submitter& graph, Kernels kernels, const Tensor& source, TaskScalar 
 }
 
 // out = (a + b + x) * (a + b + y)
-void fan_body(GraphBody& graph, Kernels kernels, Variant variant) {
+void fan_body(GraphBody& graph, FanKernels kernels, Variant variant) {
   const bool fixed = variant == Variant::kFixedX;
   const Tensor a = graph.tensor(0);
   const NewTensor sum{DType::kF32, a.shape()};
@@ -38,9 +38,9 @@ void fan_body(GraphBody& graph, Kernels kernels, Variant variant) {
 }  // namespace
 
 Result<SceneResult> graph_fan(SceneRun& run, Shape shape) {
-  const Kernels kernels{run.kernel("add", CoreType::kAiv, pairwise_kernel(std::plus())),
-                        run.kernel("add_scalar", CoreType::kAiv, add_scalar_kernel),
-                        run.kernel("mul", CoreType::kAiv, pairwise_kernel(std::multiplies()))};
+  const FanKernels kernels{run.kernel("add", CoreType::kAiv, pairwise_kernel(std::plus())),
+                           run.kernel("add_scalar", CoreType::kAiv, add_scalar_kernel),
+                           run.kernel("mul", CoreType::kAiv, pairwise_kernel(std::multiplies()))};
   const auto all = [&](float value) { return std::vector(element_count(shape).value(), value); };
   run.add("a", Direction::kIn, all(2), {}, shape);
   run.add("b", Direction::kIn, all(3), {}, shape);

@@ -8,9 +8,9 @@
 namespace lockstep::conformance {
 namespace {
 
-constexpr std::size_t kSide = 128;
-constexpr std::size_t kElements = kSide * kSide;
-constexpr Shape kMatrix{kSide, kSide};
+constexpr std::size_t kMatmulSide = 128;
+constexpr std::size_t kMatmulElements = kMatmulSide * kMatmulSide;
+constexpr Shape kMatrix{kMatmulSide, kMatmulSide};
 
 void sqrt_of_log_kernel(const KernelContext& task) {
   const auto source = task.input<Half>(0);
@@ -20,13 +20,13 @@ void sqrt_of_log_kernel(const KernelContext& task) {
   }
 }
 
-struct Kernels {
+struct MatmulKernels {
   KernelId sqrt_of_log;
   KernelId multiply;
   KernelId exp_of_sum;
 };
 
-Kernels register_kernels(SceneRun& run) {
+MatmulKernels register_kernels(SceneRun& run) {
   return {run.kernel("sqrt_of_log", CoreType::kAiv, sqrt_of_log_kernel),
           run.kernel("matmul_f16", CoreType::kAic, matmul_kernel<Half>),
           run.kernel("exp_of_sum", CoreType::kAiv,
@@ -35,11 +35,11 @@ Kernels register_kernels(SceneRun& run) {
 
 // Returns what they give.
 Expected add_inputs(SceneRun& run) {
-  const std::vector weights(kElements, Half::from(1.0F / 256));
-  run.in("A", std::vector(kElements, Half::from(std::exp(4.0F))));
+  const std::vector weights(kMatmulElements, Half::from(1.0F / 256));
+  run.in("A", std::vector(kMatmulElements, Half::from(std::exp(4.0F))));
   run.in("W1", weights);
   run.in("W2", weights);
-  return {std::vector(kElements, std::exp(2.0F)), 1e-2};
+  return {std::vector(kMatmulElements, std::exp(2.0F)), 1e-2};
 }
 
 Tensor compute(Submitter& graph, KernelId kernel, DType dtype, const auto&... inputs) {
@@ -49,7 +49,7 @@ Tensor compute(Submitter& graph, KernelId kernel, DType dtype, const auto&... in
 
 // The tensors of a run or of a graph call: A, W1, W2 and the output.
 template <class Graph>
-void submit_exp_of_products(Graph& graph, Kernels kernels) {
+void submit_exp_of_products(Graph& graph, MatmulKernels kernels) {
   const auto matrix = [&](std::size_t index) { return graph.tensor(index).reshape(kMatrix); };
   const Tensor b = compute(graph, kernels.sqrt_of_log, DType::kF16, matrix(0));
   const Tensor p = compute(graph, kernels.multiply, DType::kF32, b, matrix(1));
@@ -82,23 +82,23 @@ Result<SceneResult> call_three_times(SceneRun& run, const Expected& each, auto b
 }  // namespace
 
 Result<SceneResult> matmul(SceneRun& run) {
-  const Kernels kernels = register_kernels(run);
+  const MatmulKernels kernels = register_kernels(run);
   run.out("F", add_inputs(run));
   return run.expect_tasks(4, [&](Orchestration& graph) { submit_exp_of_products(graph, kernels); });
 }
 
 Result<SceneResult> graph_matmul_f16(SceneRun& run) {
-  const Kernels kernels = register_kernels(run);
+  const MatmulKernels kernels = register_kernels(run);
   return call_three_times(run, add_inputs(run), submit_exp_of_products<GraphBody>, kernels);
 }
 
 Result<SceneResult> graph_matmul_f32(SceneRun& run) {
   const KernelId multiply = run.kernel("matmul_f32", CoreType::kAic, matmul_kernel<float>);
   const KernelId add = run.kernel("add", CoreType::kAiv, pairwise_kernel(std::plus()));
-  run.in("x", std::vector(kElements, 0.01F));
-  run.in("W1", std::vector(kElements, 0.02F));
-  run.in("W2", std::vector(kElements, 0.03F));
-  return call_three_times(run, {std::vector(kElements, 0.064F), 1e-3}, sum_of_products_body,
+  run.in("x", std::vector(kMatmulElements, 0.01F));
+  run.in("W1", std::vector(kMatmulElements, 0.02F));
+  run.in("W2", std::vector(kMatmulElements, 0.03F));
+  return call_three_times(run, {std::vector(kMatmulElements, 0.064F), 1e-3}, sum_of_products_body,
                           multiply, add);
 }
 

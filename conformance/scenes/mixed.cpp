@@ -8,7 +8,7 @@ namespace lockstep::conformance {
 namespace {
 
 constexpr std::size_t kSide = 128;
-constexpr std::size_t kElements = kSide * kSide;
+constexpr std::size_t kMixedElements = kSide * kSide;
 
 // What one lane computes: the names of its two inputs, and its result.
 struct Work {
@@ -30,7 +30,7 @@ struct MixedTask {
 
 void submit(Orchestration& graph, const MixedTask& task, std::uint32_t iteration) {
   const auto matrix = [&](std::string_view name, std::int64_t index) {
-    constexpr std::int64_t kLength = kElements;
+    constexpr std::int64_t kLength = kMixedElements;
     return graph.tensor(name)
         .slice(0, index * kLength, (index + 1) * kLength)
         .reshape({kSide, kSide});
@@ -48,7 +48,7 @@ void submit(Orchestration& graph, const MixedTask& task, std::uint32_t iteration
 Result<SceneResult> mixed(SceneRun& run, MixedCase setting) {
   Random random(2);
   const auto input = [&](const char* name) {
-    std::vector<float> values = normal_values(random, kElements, setting.mean, 0.01F);
+    std::vector<float> values = normal_values(random, kMixedElements, setting.mean, 0.01F);
     run.in(name, values);
     return values;
   };
@@ -58,7 +58,7 @@ Result<SceneResult> mixed(SceneRun& run, MixedCase setting) {
   const auto e = input("E");
   const auto g = input("G");
   const auto h = input("H");
-  Work product{"A", "B", std::vector<float>(kElements)};
+  Work product{"A", "B", std::vector<float>(kMixedElements)};
   add_product(a, b, kSide, product.result);
   const Work sum{"D", "E", pairwise(d, e, std::plus())};
   const Work scaled{"G", "H", pairwise(g, h, std::multiplies())};

@@ -6,8 +6,8 @@
 namespace lockstep::conformance {
 namespace {
 
-constexpr std::size_t kElements = 16384;
-constexpr NewTensor kVector{DType::kF32, {kElements}};
+constexpr std::size_t kVectorElements = 16384;
+constexpr NewTensor kVector{DType::kF32, {kVectorElements}};
 
 // What both forms have in common.
 struct VectorExample {
@@ -19,9 +19,9 @@ struct VectorExample {
       : add(run.kernel("add", CoreType::kAiv, pairwise_kernel(std::plus()))),
         add_scalar(run.kernel("add_scalar", CoreType::kAiv, add_scalar_kernel)),
         mul(run.kernel("mul", CoreType::kAiv, pairwise_kernel(std::multiplies()))) {
-    run.in("a", std::vector(kElements, 2.0F));
-    run.in("b", std::vector(kElements, 3.0F));
-    run.out("f", {std::vector(kElements, f), 1e-5});
+    run.in("a", std::vector(kVectorElements, 2.0F));
+    run.in("b", std::vector(kVectorElements, 3.0F));
+    run.out("f", {std::vector(kVectorElements, f), 1e-5});
   }
 
   Tensor a_plus_b(Orchestration& graph) const {

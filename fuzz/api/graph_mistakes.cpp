@@ -7,7 +7,7 @@ namespace {
 
 using enum ErrorCode;
 
-void nothing(GraphBody& /*body*/) {}
+void no_nodes(GraphBody& /*body*/) {}
 void one_dummy(GraphBody& body) { body.submit_dummy({}); }
 
 // A call of this is `levels` deep, and each level but the last makes `width` calls.
@@ -20,8 +20,8 @@ Verdict keys(Stage& stage) {
   const std::string first(one_of(stage.choices, {0U, 1U, 1024U, 1025U}), 'k');
   const std::string second = stage.errs() ? first : "other";
   const bool same_body = stage.choices.percent(30);
-  stage.graph.submit_graph(GRAPH_KEY(first), nothing, TaskArgs());
-  stage.graph.submit_graph(GRAPH_KEY(second), same_body ? nothing : one_dummy, TaskArgs());
+  stage.graph.submit_graph(GRAPH_KEY(first), no_nodes, TaskArgs());
+  stage.graph.submit_graph(GRAPH_KEY(second), same_body ? no_nodes : one_dummy, TaskArgs());
   if (first.size() > 1024) return bad_program("its key is over 1024 bytes");
   return only_if(first == second && !first.empty() && !same_body,
                  bad_program("this run has used its key for another body"));
@@ -87,7 +87,7 @@ Verdict declared_tag(Stage& stage) {
 }
 
 Verdict declared_write_of_input(Stage& stage) {
-  stage.graph.submit_graph(nothing, TaskArgs().add_inout(stage.data, stage.input));
+  stage.graph.submit_graph(no_nodes, TaskArgs().add_inout(stage.data, stage.input));
   return failure(kWriteToInput, "argument 1 writes 4 elements of \"input\", the first at [0]");
 }
 
@@ -102,7 +102,7 @@ Verdict captured_value(Stage& stage) {
       if (what == 0) nested.submit(noop, TaskArgs().add_input(stage.data));
       if (what == 1) nested.submit(noop, TaskArgs().after(task));
       if (what == 2) nested.submit(noop, TaskArgs().add_scalar(scalar));
-      if (what == 3) nested.submit_graph(nothing, TaskArgs().add_scalar(scalar));
+      if (what == 3) nested.submit_graph(no_nodes, TaskArgs().add_scalar(scalar));
     };
     body.submit_graph({{}, 1, bytes_of(task)}, inner, TaskArgs());
   };

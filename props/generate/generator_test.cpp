@@ -16,7 +16,7 @@
 namespace lockstep::props {
 namespace {
 
-constexpr int kSeeds = 3000;
+constexpr int kSeedsTried = 3000;
 
 Generated from_seed(std::uint64_t seed, Mistakes mistakes = Mistakes::kNone) {
   Choices choices(seed);
@@ -38,7 +38,7 @@ std::string checked_verdict(const Generated& generated) {
 
 TEST(Generator, ProgramsAreValidOnEveryChipExactAndFreeOfRaces) {
   std::uint64_t tasks = 0;
-  for (int seed = 0; seed < kSeeds; ++seed) {
+  for (int seed = 0; seed < kSeedsTried; ++seed) {
     const Program program = from_seed(seed).program;
     for (const Arch* arch : architectures()) {
       const Verdict verdict = interpret(program, *arch);
@@ -48,25 +48,25 @@ TEST(Generator, ProgramsAreValidOnEveryChipExactAndFreeOfRaces) {
     ASSERT_EQ(find_race(program), std::nullopt) << program_text(program);
     tasks += CallSizes(program.graphs).of(program).tasks;
   }
-  EXPECT_NEAR(static_cast<double>(tasks) / kSeeds, 48, 8);
+  EXPECT_NEAR(static_cast<double>(tasks) / kSeedsTried, 48, 8);
 }
 
 TEST(Generator, EachMistakeIsPlantedOftenAndGetsItsCode) {
   std::map<std::string, int> kinds;
   std::map<std::string, int> codes;
-  for (int seed = 0; seed < kSeeds && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < kSeedsTried && !HasFailure(); ++seed) {
     const Generated generated = from_seed(seed, Mistakes::kOne);
     ++kinds[generated.mistake ? std::string(mistake_name(generated.mistake->kind)) : "none"];
     ++codes[checked_verdict(generated)];
   }
   EXPECT_EQ(kinds.size(), kMistakeKindCount);
-  for (const auto& [kind, count] : kinds) EXPECT_GT(count, kSeeds / 100) << kind;
+  for (const auto& [kind, count] : kinds) EXPECT_GT(count, kSeedsTried / 100) << kind;
   for (const char* code : {"invalid-program", "view-out-of-bounds", "uninitialized-read",
                            "unwritten-output", "write-to-input"}) {
-    EXPECT_GT(codes[code], kSeeds / 20) << code;
+    EXPECT_GT(codes[code], kSeedsTried / 20) << code;
   }
   for (const char* code : {"sync-start-too-wide", "host-element-access", "deadlock"}) {
-    EXPECT_GT(codes[code], kSeeds / 50) << code;
+    EXPECT_GT(codes[code], kSeedsTried / 50) << code;
   }
 }
 

@@ -8,14 +8,14 @@
 namespace lockstep::props {
 namespace {
 
-using Edits = std::vector<StepEdit>;
+using StepEdits = std::vector<StepEdit>;
 
 template <class Kind, class Change>
-void propose(Edits& edits, Change change) {
+void propose(StepEdits& edits, Change change) {
   edits.emplace_back([change](Step& step) { change(*step_as<Kind>(step)); });
 }
 
-void propose_kernels(const KernelTask& original, Edits& edits) {
+void propose_kernels(const KernelTask& original, StepEdits& edits) {
   const Signature* signature = signature_of(original);
   if (signature == nullptr || original.args.size() != signature->arg_count) return;
   const std::size_t target = writes(signature->accesses[0]) ? 0 : original.args.size() - 1;
@@ -34,7 +34,7 @@ void propose_kernels(const KernelTask& original, Edits& edits) {
   }
 }
 
-void propose_placement(const KernelTask& original, Edits& edits) {
+void propose_placement(const KernelTask& original, StepEdits& edits) {
   for (const Lane lane : kLanes) {
     if (lane_count(original) > 1 && !original.kernel_on(lane).empty()) {
       propose<KernelTask>(edits, [=](KernelTask& task) { task.kernel_on(lane).clear(); });
@@ -62,7 +62,7 @@ void propose_placement(const KernelTask& original, Edits& edits) {
   if (original.predicate) propose<KernelTask>(edits, [](KernelTask& task) { task.predicate = {}; });
 }
 
-void propose_fewer_tags(const DummyTask& original, Edits& edits) {
+void propose_fewer_tags(const DummyTask& original, StepEdits& edits) {
   for (std::uint32_t arg = 0; arg < original.args.size(); ++arg) {
     propose<DummyTask>(edits, [=](DummyTask& task) {
       task.args.erase(task.args.begin() + arg);
@@ -71,7 +71,7 @@ void propose_fewer_tags(const DummyTask& original, Edits& edits) {
   }
 }
 
-void propose_order(const Task& original, const std::set<std::string>& awaited, Edits& edits) {
+void propose_order(const Task& original, const std::set<std::string>& awaited, StepEdits& edits) {
   for (std::ptrdiff_t mark = 0; mark < std::ssize(original.no_dep); ++mark) {
     propose<Task>(edits, [=](Task& task) { task.no_dep.erase(task.no_dep.begin() + mark); });
   }
@@ -95,7 +95,7 @@ std::vector<View*> views_of(Step& step) {
   return views;
 }
 
-void propose_values(const std::vector<Value*>& values, Edits& edits) {
+void propose_values(const std::vector<Value*>& values, StepEdits& edits) {
   for (std::size_t position = 0; position < values.size(); ++position) {
     for (const Scalar simple : {Scalar(0), Scalar(1)}) {
       if (*values[position] == Value(simple)) break;
@@ -116,7 +116,7 @@ std::vector<Slice> simpler_slices(const Slice& slice) {
   return simpler;
 }
 
-void propose_ops(const std::vector<ViewOp>& original, std::size_t view, Edits& edits) {
+void propose_ops(const std::vector<ViewOp>& original, std::size_t view, StepEdits& edits) {
   const auto propose_change = [&](auto change) {
     edits.emplace_back([=](Step& step) { change(views_of(step)[view]->ops); });
   };
@@ -133,7 +133,7 @@ void propose_ops(const std::vector<ViewOp>& original, std::size_t view, Edits& e
   }
 }
 
-void propose_views(const std::vector<View*>& views, Edits& edits) {
+void propose_views(const std::vector<View*>& views, StepEdits& edits) {
   if (std::ranges::count_if(views, [](const View* view) { return !view->ops.empty(); }) > 1) {
     edits.emplace_back(
         [](Step& step) { for_each_view(step, [](View& view) { view.ops.clear(); }); });
@@ -145,7 +145,7 @@ void propose_views(const std::vector<View*>& views, Edits& edits) {
 }  // namespace
 
 std::vector<StepEdit> simpler_steps(Step step, const std::set<std::string>& awaited) {
-  Edits edits;
+  StepEdits edits;
   if (const auto* task = std::get_if<KernelTask>(&step)) {
     propose_kernels(*task, edits);
     propose_placement(*task, edits);

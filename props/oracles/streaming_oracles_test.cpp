@@ -24,15 +24,15 @@ std::string nested(int depth, const std::string& tasks) {
   return depth == 0 ? tasks : scope_json("", nested(depth - 1, tasks));
 }
 
-Program on_x(const std::string& tasks, const std::string& graphs = "") {
+Program on_one_byte(const std::string& tasks, const std::string& graphs = "") {
   return parsed(
       program_json(tensor_json("x", "u8", "[1]", "inout", R"("fill": 1)"), tasks, graphs));
 }
 
 TEST(RingModel, SiblingScopesShareARing) {
-  const RingModel model(
-      on_x(joined({kDummy, scope_json(temp_json("t", 65), joined({kDummy, kDummy})),
-                   scope_json(joined({temp_json("t", 0), temp_json("u", 128)}), kDummy), kDummy})));
+  const RingModel model(on_one_byte(
+      joined({kDummy, scope_json(temp_json("t", 65), joined({kDummy, kDummy})),
+              scope_json(joined({temp_json("t", 0), temp_json("u", 128)}), kDummy), kDummy})));
   EXPECT_THAT(model.least(), ElementsAre(RingSize{2, 0}, RingSize{2, 192}, RingSize{}, RingSize{}));
   EXPECT_EQ(model.enough(), model.least());
   EXPECT_EQ(model.total()[1], (RingSize{3, 320}));
@@ -40,8 +40,9 @@ TEST(RingModel, SiblingScopesShareARing) {
 
 TEST(RingModel, InTheLastRingAnOpenScopeHoldsTheClosedOnesBehindIt) {
   const std::string pair = nested(1, joined({kDummy, kDummy}));
-  EXPECT_EQ(RingModel(on_x(nested(3, joined({pair, pair, kDummy})))).least()[3].slots, 2U);
-  EXPECT_EQ(RingModel(on_x(nested(3, joined({pair, kDummy, pair, pair})))).least()[3].slots, 5U);
+  EXPECT_EQ(RingModel(on_one_byte(nested(3, joined({pair, pair, kDummy})))).least()[3].slots, 2U);
+  EXPECT_EQ(RingModel(on_one_byte(nested(3, joined({pair, kDummy, pair, pair})))).least()[3].slots,
+            5U);
 }
 
 TEST(RingModel, ACallTakesOneBlockOfTheNextRing) {
@@ -49,13 +50,13 @@ TEST(RingModel, ACallTakesOneBlockOfTheNextRing) {
       joined({graph_json("inner", "", "", R"("tensors": [)" + temp_json("t", 100) + ']'),
               graph_json("outer", "", joined({call_json("inner"), call_json("inner")}),
                          R"("tensors": [)" + temp_json("t", 1) + ']')});
-  const RingModel model(on_x(joined({call_json("outer"), call_json("outer")}), graphs));
+  const RingModel model(on_one_byte(joined({call_json("outer"), call_json("outer")}), graphs));
   EXPECT_THAT(model.least(), ElementsAre(RingSize{2, 0}, RingSize{0, 192}, RingSize{}, RingSize{}));
   EXPECT_EQ(model.enough()[1].heap_bytes, 320U);
 }
 
 TEST(RingModel, AKernelsOutputIsAllocatedWithItsTask) {
-  const Program program = on_x(nested(
+  const Program program = on_one_byte(nested(
       2, scope_json(temp_json("t", 1),
                     joined({scope_json(temp_json("u", 1)), task_json("copy", R"("x", "t")")}))));
   EXPECT_EQ(RingModel(program).least()[3].heap_bytes, 128U);
@@ -65,16 +66,16 @@ TEST(RingModel, AKernelsOutputIsAllocatedWithItsTask) {
 }
 
 TEST(Interpreter, OnlyAStreamedOrchestrationWaitsForElements) {
-  const Program program =
-      on_x(joined({task_json("add_scalar", R"("x", "x")", R"("scalars": [2])"),
-                   task_json("add_scalar", R"("x", "x")", R"("scalars": [{"element": "x"}])")}));
+  const Program program = on_one_byte(
+      joined({task_json("add_scalar", R"("x", "x")", R"("scalars": [2])"),
+              task_json("add_scalar", R"("x", "x")", R"("scalars": [{"element": "x"}])")}));
   EXPECT_EQ(interpret(program).error().error.code, ErrorCode::kHostElementAccess);
   EXPECT_EQ(interpret(program, kA2a3, Runtime::kStreaming).value().outputs[0].bytes,
             Bytes{std::byte{6}});
 }
 
 TEST(FitOracle, NoticesEachFalseReport) {
-  const RingModel model(on_x(joined({kDummy, kDummy, kDummy})));
+  const RingModel model(on_one_byte(joined({kDummy, kDummy, kDummy})));
   const RingSizes need = model.least();
   const RingSizes fits = tightest(need);
   const RingSizes two = each_ring({2, 1, 1});

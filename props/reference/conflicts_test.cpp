@@ -42,7 +42,7 @@ Program on_x(const std::string& tasks, const std::string& graphs = "") {
       program_json(tensor_json("x", "u32", "[99]", "inout", R"("fill": 0)"), tasks, graphs));
 }
 
-std::string fill(const std::string& view, const std::string& more = "") {
+std::string fill_task(const std::string& view, const std::string& more = "") {
   return task_json("fill", '"' + view + '"',
                    R"("scalars": [1])" + (more.empty() ? "" : ", " + more));
 }
@@ -50,35 +50,37 @@ std::string fill(const std::string& view, const std::string& more = "") {
 constexpr const char* kReduce = R"({"kernel": "reduce_add", "args": ["x[0]", "x[9]"]})";
 
 TEST(Conflicts, ReductionsPassOnlyEachOther) {
-  const Program program = on_x(joined({kReduce, kReduce, fill("x[1]", R"("if": ["x[0]", ">", 0])"),
-                                       kReduce, R"({"dummy": {"inout": ["x[:2]"]}})"}));
+  const Program program =
+      on_x(joined({kReduce, kReduce, fill_task("x[1]", R"("if": ["x[0]", ">", 0])"), kReduce,
+                   R"({"dummy": {"inout": ["x[:2]"]}})"}));
   EXPECT_EQ(members_of(find_conflicts(program).direct), (Lists{{}, {}, {0, 1}, {2}, {0, 1, 2, 3}}));
 }
 
 TEST(Conflicts, ALooseAccessWaitsForNothingAndIsWaitedFor) {
   const Program program =
-      on_x(joined({fill("x[:2]"), task_json("copy", R"("x[0]", "x[5]")", R"("no_dep": [0])"),
+      on_x(joined({fill_task("x[:2]"), task_json("copy", R"("x[0]", "x[5]")", R"("no_dep": [0])"),
                    task_json("copy", R"("x[0]", "x[1]")", R"("no_dep": [0])"),
-                   manual_json(fill("x[5]")), fill("x[5]")}));
+                   manual_json(fill_task("x[5]")), fill_task("x[5]")}));
   EXPECT_EQ(members_of(find_conflicts(program).direct), (Lists{{}, {}, {0}, {}, {1, 3}}));
 }
 
 TEST(Conflicts, OnlyNoDepFollowsAnAllocationUnasked) {
   const std::string allocation = R"({"allocate": [)" + tensor_json("t", "u8", "[3]", "temp") + "]}";
-  const Program program = on_x(joined(
-      {allocation, fill("t[0]"), fill("t[1]", R"("no_dep": [0])"), manual_json(fill("t[2]"))}));
+  const Program program =
+      on_x(joined({allocation, fill_task("t[0]"), fill_task("t[1]", R"("no_dep": [0])"),
+                   manual_json(fill_task("t[2]"))}));
   EXPECT_EQ(members_of(find_conflicts(program).direct), (Lists{{}, {}, {0}, {}}));
 }
 
 TEST(Conflicts, ACallIsOrderedByItsWholeArgumentsAndItsNodesByRealElements) {
   const std::string graph =
       graph_json("g", R"("a", "b", "c", "unused")",
-                 joined({task_json("reduce_add", R"("a[0]", "b[0]")"), fill("c[0]")}));
-  const Conflicts conflicts = find_conflicts(
-      on_x(joined({kReduce, fill("x[20]"), call_json("g", R"("x[:2]", "x[9:]", "x[3:5]", "x")"),
-                   fill("x[4]"), fill("x[6]"),
-                   manual_json(call_json("g", R"("x[7]", "x[8]", "x[8]", "x")"))}),
-           graph));
+                 joined({task_json("reduce_add", R"("a[0]", "b[0]")"), fill_task("c[0]")}));
+  const Conflicts conflicts = find_conflicts(on_x(
+      joined({kReduce, fill_task("x[20]"), call_json("g", R"("x[:2]", "x[9:]", "x[3:5]", "x")"),
+              fill_task("x[4]"), fill_task("x[6]"),
+              manual_json(call_json("g", R"("x[7]", "x[8]", "x[8]", "x")"))}),
+      graph));
   EXPECT_EQ(members_of(conflicts.direct), (Lists{{}, {}, {1}, {2}, {}, {}}));
   EXPECT_EQ(members_of(conflicts.inner[2].direct), (Lists{{}, {}}));
   EXPECT_EQ(members_of(conflicts.inner[5].direct), (Lists{{}, {0}}));
@@ -90,15 +92,15 @@ TEST(Conflicts, ARaceNeedsRealAccessesThatNothingOrders) {
   };
   const std::string await = task_json("await", R"("x[0]")", R"("scalars": [0], "no_dep": [0])");
   EXPECT_EQ(find_race(on_x(joined({stamp("0"), stamp("1"), kReduce, await}))), std::nullopt);
-  EXPECT_EQ(find_race(on_x(joined(
-                {fill("x", R"("name": "n")"), manual_json(fill("x", R"("after": ["n"])"))}))),
+  EXPECT_EQ(find_race(on_x(joined({fill_task("x", R"("name": "n")"),
+                                   manual_json(fill_task("x", R"("after": ["n"])"))}))),
             std::nullopt);
   EXPECT_EQ(find_race(on_x(joined({stamp("1"), stamp("1")}))),
             "task 1 touches what task 0 does, and does not wait for it");
-  EXPECT_NE(find_race(on_x(joined({fill("x[0]"), await}))), std::nullopt);
+  EXPECT_NE(find_race(on_x(joined({fill_task("x[0]"), await}))), std::nullopt);
 
   const std::string graph =
-      graph_json("g", R"("a", "b")", manual_json(joined({fill("a"), fill("b")})));
+      graph_json("g", R"("a", "b")", manual_json(joined({fill_task("a"), fill_task("b")})));
   EXPECT_EQ(find_race(on_x(call_json("g", R"("x[::2]", "x[1::2]")"), graph)), std::nullopt);
   EXPECT_THAT(find_race(on_x(call_json("g", R"("x[::2]", "x[::3]")"), graph)),
               testing::Optional(testing::StartsWith("task 0: node 1 touches")));

@@ -24,7 +24,7 @@ class StreamingRuntime::Driver final : private TaskSink {
     Outcome outcome{.rings = has_started_ ? streamer_.use() : RingUse()};
     outcome.was_launched = build || (has_started_ && streamer_.was_cut_short());
     if (!outcome.was_launched)
-      outcome.report = std::unexpected(std::move(build).error());
+      outcome.report = std::unexpected(build.error());
     else if (!verdict_)
       outcome.report = std::unexpected(std::move(verdict_).error());
     else
