@@ -88,6 +88,20 @@ void add_chain(Draft& draft, std::uint32_t count) {
   add_lone_writer(draft, link);
 }
 
+// The usual shape of a streamed program: small independent scopes, more than a ring holds.
+void add_stream_of_scopes(Draft& draft) {
+  const std::uint32_t count = draft.choices().between(3, 20);
+  const DType dtype = draft.some_dtype();
+  const TensorIndex rows = declare_rows(draft, dtype, count);
+  for (std::uint32_t row = 0; row < count; ++row) {
+    draft.open_scope();
+    const Argument target = draft.resolve(row_of(rows, row));
+    add_lone_writer(draft, target);
+    if (draft.choices().percent(50)) add_lone_writer(draft, target);
+    draft.close_scope();
+  }
+}
+
 void add_many_tasks(Draft& draft, std::uint32_t count) {
   constexpr std::array kPatterns{add_fan_in,  add_fan_in,  add_fan_out,
                                  add_fan_out, add_waiters, add_chain};
@@ -159,12 +173,13 @@ void add_wide_call(Draft& draft) {
 }  // namespace
 
 void add_extreme(Draft& draft) {
-  switch (draft.choices().weighted({9, 4, 2, 2, 4, 4})) {
+  switch (draft.choices().weighted({9, 4, 2, 2, 4, 5, 4})) {
     case 0: return add_many_tasks(draft, some_edge_count(draft.choices()));
     case 1: return add_long_graph(draft);
     case 2: return add_wide_dummy(draft);
     case 3: return add_wide_allocation(draft);
     case 4: return add_rivals_for_cores(draft);
+    case 5: return add_stream_of_scopes(draft);
     default: return add_wide_call(draft);
   }
 }

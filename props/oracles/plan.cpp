@@ -40,7 +40,12 @@ class Planner {
       PlannedRun& disturbed = add_disturbed(arch, runtime);
       if (choices_.percent(15)) disturbed.also = {Claim::kCleanFailure};
     }
-    PlannedRun& run = choices_.percent(8) ? add_slowed(arch, runtime) : add_plain(arch, runtime);
+    // Only a slow kernel shows an orchestrator that waits for a slot without need.
+    const bool reuses_slots =
+        runtime == Runtime::kStreaming && !model_.touches_elements() &&
+        !std::ranges::equal(model_.total(), model_.least(), {}, &RingSize::slots, &RingSize::slots);
+    PlannedRun& run = choices_.percent(reuses_slots ? 40 : 8) ? add_slowed(arch, runtime)
+                                                              : add_plain(arch, runtime);
     // Each runtime is traced on one chip at least, and the streaming one untraced on the others.
     const bool is_traced_chip = (&arch == favourite_) == (runtime == Runtime::kHostBuilt);
     run.setup.options.trace = is_traced_chip || !run.setup.options.schedule.faults.empty();
