@@ -53,10 +53,18 @@ Status Builder::record(const Orchestrate& orchestrate, const ResidentReader& rea
     LOCKSTEP_TRY(recorder_.buffers().add_argument(tensor));
 
   Orchestration orchestration(*this, recorder_);
+  const auto run = [&] {
+    try {
+      orchestrate(orchestration);
+    } catch (const HostElements::Abandoned&) {
+      // It is meant for another builder, whose orchestration started this build.
+      if (!recorder_.failed()) throw;
+    }
+  };
   if (sink == nullptr)
-    orchestrate(orchestration);
+    run();
   else
-    LOCKSTEP_TRY(sink->run(recorder_, [&] { orchestrate(orchestration); }));
+    LOCKSTEP_TRY(sink->run(recorder_, std::cref(run)));
   if (std::optional<Error> error = recorder_.take_error())
     return std::unexpected(std::move(*error));
   LOCKSTEP_TRY(recorder_.buffers().check_outputs());

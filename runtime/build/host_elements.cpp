@@ -45,6 +45,13 @@ void HostElements::begin(const RunArgs& args, const ResidentReader& read_residen
   args_ = &args;
   read_resident_ = &read_resident;
   if (!set_.empty()) set_.clear();
+  unanswered_gets_ = 0;
+}
+
+void HostElements::note_unanswered_get() {
+  constexpr std::uint32_t kMostUnansweredGets = 1U << 20;
+  // Not at every later get, since destructors may make some.
+  if (++unanswered_gets_ % kMostUnansweredGets == 0) throw Abandoned();
 }
 
 Result<ArgRecord> HostElements::locate(const Tensor& element, Access access) {

@@ -17,6 +17,10 @@ using ResidentReader =
 // gives the sequential result. Errors begin with a verb.
 class HostElements {
  public:
+  // Thrown through an orchestration that has failed, to end it. It is no std::exception, so that
+  // the orchestration's own handlers let it pass.
+  struct Abandoned {};
+
   // The recorder must outlive it.
   explicit HostElements(Recorder& recorder) : recorder_(recorder) {}
 
@@ -25,6 +29,9 @@ class HostElements {
 
   [[nodiscard]] Result<Scalar> get(const Tensor& element);
   [[nodiscard]] Status set(const Tensor& element, Scalar value);
+  // For a get after a refusal. A loop that waits for a value would never end, so this throws
+  // Abandoned in time.
+  void note_unanswered_get();
 
  private:
   [[nodiscard]] Result<ArgRecord> locate(const Tensor& element, Access access);
@@ -36,6 +43,7 @@ class HostElements {
   const ResidentReader* read_resident_ = nullptr;
   // By buffer and offset, the bits last set.
   std::unordered_map<std::uint64_t, std::uint64_t> set_;
+  std::uint32_t unanswered_gets_ = 0;
 };
 
 }  // namespace lockstep

@@ -119,7 +119,10 @@ Scalar Orchestration::scalar(std::size_t index) {
 }
 
 Scalar Orchestration::get(const Tensor& element) {
-  if (failed()) return {};
+  if (failed()) {
+    builder_.elements().note_unanswered_get();
+    return {};
+  }
   Result<Scalar> value = builder_.elements().get(element);
   if (!value) refuse({value.error().code, "the orchestration's get " + value.error().message});
   return value.value_or(Scalar());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -37,6 +38,12 @@ class Ledger {
       --ticks_left_;
     else if (interval_ && !recorder_->is_in_call())
       forget();
+  }
+  // Until it is forgotten, a temporary may cost a bit for each element, so a large one counts as
+  // many calls.
+  void note_temporary(std::uint32_t elements) {
+    constexpr std::uint32_t kElementsPerCall = 1U << 15;
+    ticks_left_ -= std::min<std::uint64_t>(ticks_left_, elements / kElementsPerCall);
   }
   // The run has failed, so nothing waits for any task.
   void abandon_tasks() { tasks_.clear(); }

@@ -13,7 +13,7 @@ Status Ring::begin(RingHeader& header, const RingSize& size) {
   meters_ = {Meter(size.slots), Meter(size.heap_bytes), Meter(size.dependencies)};
   held_.clear();
   blocks_.clear();
-  watermark_ = 0;
+  watermark_ = record_bytes_ = 0;
   records_.begin(kMaxHeapBytes);
   heap_.begin(size.heap_bytes);
 
@@ -42,6 +42,7 @@ Result<std::byte*> Ring::add_task(std::uint64_t bytes, std::uint32_t dependencie
   LOCKSTEP_TRY(record);
   mark_live({*record, bytes});
   held_.push({bytes, dependencies, graph});
+  record_bytes_ += bytes;
   if (graph != nullptr) ++graph->calls_in_flight;
   meter(Resource::kSlots).take(1);
   meter(Resource::kDependencies).take(dependencies);
@@ -60,6 +61,7 @@ void Ring::reclaim_tasks(std::uint64_t watermark) {
   for (; watermark_ != watermark; ++watermark_, held_.pop()) {
     const Held& task = held_.front();
     records_.give_back(task.bytes);
+    record_bytes_ -= task.bytes;
     meter(Resource::kSlots).finish(1);
     meter(Resource::kDependencies).finish(task.dependencies);
     if (task.graph != nullptr) --task.graph->calls_in_flight;

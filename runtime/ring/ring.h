@@ -48,6 +48,8 @@ class Ring {
   // How many tasks it has been given, and how many of their records it has taken back.
   [[nodiscard]] std::uint64_t submitted() const { return held_.end(); }
   [[nodiscard]] std::uint64_t watermark() const { return watermark_; }
+  // Of the records that it has not taken back.
+  [[nodiscard]] std::uint64_t record_bytes() const { return record_bytes_; }
 
   // Both need room on the meters.
   //
@@ -78,6 +80,7 @@ class Ring {
   ByteRing records_;
   Fifo<Held> held_;
   std::uint64_t watermark_ = 0;
+  std::uint64_t record_bytes_ = 0;
   ByteRing heap_;
   Fifo<Block> blocks_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "runtime/base/sanitizers.h"
 #include "runtime/ring/task_record.h"
@@ -81,6 +82,15 @@ bool Streamer::wait_until(Probe probe, const Condition& holds) {
   return is_launching();
 }
 
+// A ring that the device has no memory to enlarge may have room once more tasks have completed.
+template <class Take>
+Result<std::byte*> Streamer::take_memory(const Take& take) {
+  Result<std::byte*> memory = take();
+  if (!memory && memory.error().code == ErrorCode::kOutOfMemory) [[unlikely]]
+    std::ignore = rings_.wait_until([&] { return (memory = take()).has_value(); });
+  return memory;
+}
+
 void Streamer::note_shortage(std::uint32_t ring, Resource resource, std::uint64_t amount,
                              std::string name) {
   const Meter& meter = rings_[ring].meter(resource);
@@ -117,6 +127,28 @@ void Streamer::drop_completed_producers() {
   std::erase_if(producers_, [this](StreamedId task) { return rings_.has_completed(task); });
 }
 
+// To look at them all whenever any task completes would take quadratic time. This may wait longer
+// than it must, and proves nothing if the device goes quiet.
+template <class Condition>
+void Streamer::wait_for_many_producers(const Condition& fits) {
+  std::size_t looks = 0;
+  std::ignore = rings_.wait_until([&] {
+    if (looks >= kProducersPerLook) {
+      looks -= kProducersPerLook;
+      return false;
+    }
+    looks = producers_.size();
+    return fits();
+  });
+}
+
+// A call's record holds the state of all its nodes, which no ring's size limits. So this is never a
+// deadlock: if the device goes quiet, the records grow.
+void Streamer::slow_down_calls(std::uint32_t ring) {
+  const auto are_few = [&] { return rings_[ring].record_bytes() <= kRecordBytesAhead; };
+  if (is_launching() && !are_few()) std::ignore = rings_.wait_until(are_few);
+}
+
 // A producer that has completed needs no record, so even a fan-in larger than the ring gets in.
 bool Streamer::make_room_for_producers(std::uint32_t ring, const TaskSink::Task& task) {
   const OwnedImage& image = recorder_->image();
@@ -130,6 +162,7 @@ bool Streamer::make_room_for_producers(std::uint32_t ring, const TaskSink::Task&
     drop_completed_producers();
     return meter.holds_now(producers_.size());
   };
+  if (producers_.size() > kProducersPerLook) wait_for_many_producers(fits);
   if (wait_until(Probe::kWaitedForDependencies, fits)) return true;
   note_shortage(ring, Resource::kDependencies, producers_.size(), name_of(task));
   return false;
@@ -139,7 +172,8 @@ template <class Name>
 std::byte* Streamer::take_block(std::uint32_t ring, std::uint64_t bytes, const Name& requester) {
   const std::uint64_t taken = std::max(kHeapAlignment, align_up(bytes, kHeapAlignment));
   if (make_room(ring, Resource::kHeap, taken, requester)) {
-    if (const Result<std::byte*> block = rings_[ring].add_block(taken); accept(block)) {
+    const Result<std::byte*> block = take_memory([&] { return rings_[ring].add_block(taken); });
+    if (accept(block)) {
       mark_live({*block, bytes});
       if (options_->poison) poison({*block, bytes}, *options_->poison - blocks_++);
       return *block;
@@ -157,10 +191,12 @@ void Streamer::place_temporaries() {
     rings_[ring].meter(Resource::kHeap).pin_for(depth());
     const std::uint64_t block = rings_[ring].next_block();
     std::byte* address = take_block(ring, buffer.bytes(), [&] {
-      return fmt::format("{}, allocated after {} tasks,",
-                         recorder_->buffers().name_of_buffer(index), tasks_);
+      return fmt::format("{}, allocated after {} task{},",
+                         recorder_->buffers().name_of_buffer(index), tasks_,
+                         tasks_ == 1 ? "" : "s");
     });
     ledger_.add_block(address, ring, block);
+    ledger_.note_temporary(buffer.elements);
     if (address != nullptr && buffer.filled != 0)
       fill_elements({address, buffer.bytes()}, buffer.fill_bits, buffer.dtype);
   }
@@ -195,6 +231,7 @@ void Streamer::launch(const TaskSink::Task& task) {
   LinkedGraph* graph = nullptr;
   if (image.tasks.back().kind == TaskKind::kGraph) [[unlikely]] {
     const std::shared_ptr<const Definition>& callee = recorder_->callees().back();
+    slow_down_calls(ring);
     // Only the calls in flight take room.
     if (!options_->trace) recorder_->called_nodes() = 0;
     // As if the body were a scope that closes at once.
@@ -218,7 +255,7 @@ void Streamer::launch(const TaskSink::Task& task) {
   if (is_launching() && make_room_for_producers(ring, task)) {
     copy.producers = producers_;
     const Result<std::byte*> storage =
-        rings_[ring].add_task(copy.bytes(), size32(producers_), graph);
+        take_memory([&] { return rings_[ring].add_task(copy.bytes(), size32(producers_), graph); });
     if (accept(storage)) {
       ledger_.note_uses(std::span(image.args).last(image.tasks.back().arg_count), id);
       ledger_.add_task(id, task);
@@ -249,7 +286,7 @@ std::byte* Streamer::await_element(const ArgRecord& element) {
   if (is_launching() && buffer.direction != Direction::kIn) {
     ledger_.find_unfinished(recorder_->dependencies().producers_for(element), producers_);
     const auto is_clear = [this] {
-      drop_completed_producers();
+      while (!producers_.empty() && rings_.has_completed(producers_.back())) producers_.pop_back();
       return producers_.empty();
     };
     if (!producers_.empty() && !wait_until(Probe::kWaitedForElement, is_clear))
@@ -278,6 +315,8 @@ void Streamer::open_scope(std::source_location site) {
 }
 
 void Streamer::close_scopes(std::uint32_t to_depth) noexcept {
+  // A Scope may outlive its run.
+  if (options_ == nullptr) return;
   for (; depth() > to_depth; scopes_.pop_back()) {
     if (options_->trace) record_scope_event(false);
   }

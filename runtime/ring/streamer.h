@@ -43,13 +43,20 @@ class Streamer {
   [[nodiscard]] std::uint32_t tasks_submitted() const { return tasks_; }
   [[nodiscard]] const std::vector<ScopeEvent>& scope_events() const { return scope_events_; }
 
-  // Lets go of the run's Definitions.
-  void end() { graphs_.clear(); }
+  // Lets go of the run's Definitions and options.
+  void end() {
+    graphs_.clear();
+    options_ = nullptr;
+  }
   void release_memory() { rings_.release_memory(); }
 
  private:
   // How many more calls a failed run's orchestration may make.
   static constexpr std::uint32_t kMostCallsAfterFailure = 1U << 22;
+  // How many producers a waiting task may look at, on average, each time that it is woken.
+  static constexpr std::size_t kProducersPerLook = 64;
+  // A graph call waits while its ring's records take more than this.
+  static constexpr std::uint64_t kRecordBytesAhead = std::uint64_t{16} << 20;
 
   enum class State : std::uint8_t {
     kLaunching,
@@ -82,12 +89,17 @@ class Streamer {
   bool make_room_for_producers(std::uint32_t ring, const TaskSink::Task& task);
   void note_shortage(std::uint32_t ring, Resource resource, std::uint64_t amount, std::string name);
 
+  template <class Take>
+  Result<std::byte*> take_memory(const Take& take);
   // Null once the run has failed.
   template <class Name>
   std::byte* take_block(std::uint32_t ring, std::uint64_t bytes, const Name& requester);
   void place_temporaries();
   void launch(const TaskSink::Task& task);
   void drop_completed_producers();
+  template <class Condition>
+  void wait_for_many_producers(const Condition& fits);
+  void slow_down_calls(std::uint32_t ring);
   [[nodiscard]] std::string name_of(const TaskSink::Task& task) const;
   void record_scope_event(bool opens);
 

@@ -1,3 +1,4 @@
+#include <memory>
 #include <numeric>
 #include <stdexcept>
 
@@ -135,6 +136,106 @@ TEST_P(Streaming, SaysAtLeastWhenTheRestDependsOnResults) {
                 EXPECT_TRUE(graph.failed());
               }),
               Fails(kDeadlock, "it takes at least a window of 6 for ring 0"));
+}
+
+TEST_P(Streaming, EndsALoopThatWaitsForAValueAfterAFailure) {
+  const auto count_to_nine = [&](Orchestration& graph) {
+    const Tensor sum = graph.tensor(0);
+    const Tensor first = sum.at({0});
+    while (graph.get(first).to<float>() < 9) {
+      if (!graph.failed()) add_through_temporary(graph, sum, 1);
+    }
+  };
+  EXPECT_THAT(run_on_sum(count_to_nine), Fails(kDeadlock, "at least a window of 6 for ring 0"));
+  options_.runtime = Runtime::kHostBuilt;
+  EXPECT_THAT(run_on_sum(count_to_nine), Fails(kHostElementAccess, "use the streaming runtime"));
+  options_.runtime = Runtime::kStreaming;
+  options_.rings[0].slots = 18;
+  EXPECT_THAT(run_on_sum(count_to_nine), Completes(18));
+  EXPECT_THAT(sum_, Each(9));
+}
+
+// ASan judges this one.
+TEST_P(Streaming, AScopeMayOutliveItsRun) {
+  struct Kept {
+    explicit Kept(Orchestration& graph) : scope(graph.scope()) {}
+    Scope scope;
+  };
+  std::unique_ptr<Kept> kept;
+  auto options = std::make_unique<RunOptions>(options_);
+  const auto orchestrate = [&](Orchestration& graph) {
+    kept = std::make_unique<Kept>(graph);
+    add_through_temporary(graph, graph.tensor(0), 1);
+  };
+  EXPECT_THAT(worker_.run(RunArgs().inout("sum", sum_), orchestrate, *options), Completes(2));
+  options.reset();
+  kept.reset();
+}
+
+TEST_P(Streaming, AWideFanInGetsInWhileItsLastProducerStillWaits) {
+  options_.rings = each_ring({256, 4096, 1024});
+  options_.rings[1].dependencies = 1;
+  const KernelId wait_longer = kernel(
+      "wait longer", [](const KernelContext& task) { task.complete_when_at_least(0, 0, 2); });
+  const auto orchestrate = [&](Orchestration& graph) {
+    const Tensor sum = graph.tensor("sum");
+    const TaskId waiter = wait_for_counter(graph).id();
+    for (int round = 0; round < 200; ++round)
+      graph.submit_dummy(TaskArgs().add_input(sum).after(waiter));
+    graph.submit(wait_longer,
+                 TaskArgs().add_input(graph.tensor("counter")).no_dep().add_input(sum));
+    raise_counter(graph);
+    {
+      const Scope scope = graph.scope();
+      graph.submit(kernels_.fill, TaskArgs().add_output(sum).add_scalar(2));
+    }
+    raise_counter(graph);
+  };
+  EXPECT_THAT(run_on_counter(orchestrate), Completes(205));
+  EXPECT_THAT(sum_, Each(2));
+}
+
+TEST_P(Streaming, LargeCallsWaitForEarlierOnesUnlessNothingElseCanRun) {
+  options_.rings = each_ring(kDefaultRing);
+  constexpr std::uint32_t kCalls = 40;
+  const auto call_often = [](Orchestration& graph) {
+    const auto body = [](GraphBody& nodes) {
+      for (int node = 0; node < 20'000; ++node) nodes.submit_dummy({});
+    };
+    for (std::uint32_t call = 0; call < kCalls; ++call) {
+      const Scope scope = graph.scope();
+      graph.submit_graph(body, TaskArgs());
+    }
+  };
+  ASSERT_THAT(run_on_counter(call_often), Completes(kCalls));
+  EXPECT_LT(worker_.last_ring_use().peak[1].slots, kCalls);
+
+  const auto behind_a_waiter = [&](Orchestration& graph) {
+    {
+      const Scope scope = graph.scope();
+      wait_for_counter(graph);
+    }
+    call_often(graph);
+    raise_counter(graph);
+  };
+  ASSERT_THAT(run_on_counter(behind_a_waiter), Completes(kCalls + 2));
+  EXPECT_EQ(worker_.last_ring_use().peak[1].slots, kCalls + 1);
+}
+
+TEST_P(Streaming, AHeapLargerThanTheDeviceWaitsInsteadOfGrowing) {
+  options_.rings = each_ring({64, 1 << 30, 64});
+  Worker small(*GetParam().arch, {.memory_bytes = 1 << 20});
+  const auto run_with = [&](std::uint32_t bytes) {
+    const auto orchestrate = [&](Orchestration& graph) {
+      for (int round = 0; round < 100; ++round) {
+        const Scope scope = graph.scope();
+        graph.submit_dummy(TaskArgs().add_output(graph.allocate({DType::kU8, {bytes}})));
+      }
+    };
+    return small.run({}, orchestrate, options_);
+  };
+  EXPECT_THAT(run_with(200'000), Completes(100));
+  EXPECT_THAT(run_with(2'000'000), Fails(kOutOfMemory, "bytes free"));
 }
 
 TEST_P(Streaming, RefusesAsAHostBuildDoesWhateverTheRings) {

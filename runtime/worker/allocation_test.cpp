@@ -131,4 +131,22 @@ TEST_P(Resources, ALongStreamLeavesMemoryFlat) {
   EXPECT_LT(late, early + (1 << 20));
 }
 
+TEST_P(Resources, AStreamSoonForgetsWhichElementsOfLargeTemporariesWereWritten) {
+  constexpr std::uint32_t kElements = 4 << 20;
+  options_.runtime = Runtime::kStreaming;
+  options_.rings[1].heap_bytes = kElements;
+  options_.poison.reset();
+  const std::size_t before = heap().live_bytes;
+  const auto orchestrate = [&](Orchestration& graph) {
+    for (int round = 0; round < 200; ++round) {
+      const Scope scope = graph.scope();
+      const Tensor large = graph.allocate({DType::kU8, {kElements}});
+      graph.submit(kernels_.noop, TaskArgs().add_output(large.slice(0, 0, 1)));
+    }
+  };
+  EXPECT_THAT(run({}, orchestrate), Completes(200));
+  // A bit for each element of them all would be 100 MiB.
+  EXPECT_LT(heap().live_bytes, before + (32 << 20));
+}
+
 }  // namespace lockstep
