@@ -1,6 +1,5 @@
 #include "runtime/ring/ring.h"
 
-#include <algorithm>
 #include <bit>
 
 #include "runtime/base/sanitizers.h"
@@ -65,16 +64,6 @@ void Ring::reclaim_tasks(std::uint64_t watermark) {
     meter(Resource::kSlots).finish(1);
     meter(Resource::kDependencies).finish(task.dependencies);
     if (task.graph != nullptr) --task.graph->calls_in_flight;
-  }
-}
-
-void Ring::reclaim_blocks(const RingPositions& watermarks) {
-  Meter& heap = meter(Resource::kHeap);
-  for (; !blocks_.empty() && heap.is_next_unpinned(); blocks_.pop()) {
-    const Block& oldest = blocks_.front();
-    if (!std::ranges::equal(oldest.used_until, watermarks, std::less_equal<>())) return;
-    heap_.give_back(oldest.bytes);
-    heap.finish(oldest.bytes);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "runtime/ring/byte_ring.h"
 #include "runtime/ring/fifo.h"
@@ -25,6 +26,8 @@ class Ring {
     std::uint64_t bytes;
     // It is in use until each ring's watermark has come this far.
     RingPositions used_until;
+    // Or, sooner, until this graph call has completed, which is in another ring.
+    std::optional<StreamedId> call;
   };
 
   // Both must outlive it.
@@ -63,7 +66,15 @@ class Ring {
   [[nodiscard]] Block& block(std::uint64_t position) { return blocks_.at(position); }
 
   void reclaim_tasks(std::uint64_t watermark);
-  void reclaim_blocks(const RingPositions& watermarks);
+  template <class IsUnused>
+  void reclaim_blocks(const IsUnused& is_unused) {
+    Meter& heap = meter(Resource::kHeap);
+    for (; !blocks_.empty() && heap.is_next_unpinned() && is_unused(blocks_.front());
+         blocks_.pop()) {
+      heap_.give_back(blocks_.front().bytes);
+      heap.finish(blocks_.front().bytes);
+    }
+  }
 
  private:
   struct Held {

@@ -46,7 +46,7 @@ void RingSet::close_scopes(std::uint32_t depth) {
   for (std::uint32_t ring = ring_at(depth + 1); ring < kRings; ++ring) {
     rings_[ring].meter(Resource::kSlots).unpin_beyond(depth);
     rings_[ring].meter(Resource::kHeap).unpin_beyond(depth);
-    rings_[ring].reclaim_blocks(watermarks_);
+    reclaim_blocks(rings_[ring]);
   }
 }
 
@@ -69,13 +69,20 @@ bool RingSet::sleep_and_log() {
   return woken;
 }
 
+void RingSet::reclaim_blocks(Ring& ring) {
+  ring.reclaim_blocks([this](const Ring::Block& block) {
+    return std::ranges::equal(block.used_until, watermarks_, std::less_equal<>()) ||
+           (block.call && has_completed(*block.call));
+  });
+}
+
 void RingSet::read_watermarks() {
   for (std::uint32_t ring = 0; ring < kRings; ++ring) {
     if (watermarks_[ring] == rings_[ring].submitted()) continue;
     watermarks_[ring] = port_->load(rings_[ring].header().watermark);
     rings_[ring].reclaim_tasks(watermarks_[ring]);
   }
-  for (Ring& ring : rings_) ring.reclaim_blocks(watermarks_);
+  for (Ring& ring : rings_) reclaim_blocks(ring);
 }
 
 }  // namespace lockstep

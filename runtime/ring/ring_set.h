@@ -77,6 +77,7 @@ class RingSet {
 
  private:
   void read_watermarks();
+  void reclaim_blocks(Ring& ring);
   void announce_and_log();
   [[nodiscard]] bool sleep_and_log();
 

@@ -229,6 +229,7 @@ void Streamer::launch(const TaskSink::Task& task) {
 
   TaskCopy copy{image, recorder_->kernel_specs(), task, {}, recorder_->last_task_serial()};
   LinkedGraph* graph = nullptr;
+  Ring::Block* scratch = nullptr;
   if (image.tasks.back().kind == TaskKind::kGraph) [[unlikely]] {
     const std::shared_ptr<const Definition>& callee = recorder_->callees().back();
     slow_down_calls(ring);
@@ -239,7 +240,8 @@ void Streamer::launch(const TaskSink::Task& task) {
     if (const std::uint64_t bytes = callee->view.image.heap_bytes; bytes != 0)
       copy.callee_heap = take_block(inner, bytes, name);
     if (copy.callee_heap != nullptr) {
-      rings_[inner].block(rings_[inner].next_block() - 1).used_until[ring] = id.position() + 1;
+      scratch = &rings_[inner].block(rings_[inner].next_block() - 1);
+      scratch->used_until[ring] = id.position() + 1;
       mark_dead({copy.callee_heap, callee->view.image.heap_bytes});
     }
     if (is_launching()) {
@@ -260,6 +262,7 @@ void Streamer::launch(const TaskSink::Task& task) {
       ledger_.note_uses(std::span(image.args).last(image.tasks.back().arg_count), id);
       ledger_.add_task(id, task);
       rings_.publish(ring, copy.write(*storage, ledger_.addresses()));
+      if (scratch != nullptr) scratch->call = id;
       return;
     }
   }

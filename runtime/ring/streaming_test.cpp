@@ -390,6 +390,21 @@ TEST_P(Streaming, ACallTakesOneSlotAndLendsItsHeapOn) {
   }
 }
 
+TEST_P(Streaming, ATaskThatWaitsLongPinsNoLaterCallsHeap) {
+  options_.rings = each_ring({16, 128, 16});
+  EXPECT_THAT(run_on_counter([&](Orchestration& graph) {
+                wait_for_counter(graph);
+                for (int round = 0; round < 8; ++round) {
+                  graph.submit_graph(add_twice,
+                                     TaskArgs().add_tensors(graph.tensor("sum")).add_scalar(1),
+                                     kernels_.fill, kernels_.accumulate, false);
+                }
+                raise_counter(graph);
+              }),
+              Completes(10));
+  EXPECT_THAT(sum_, Each(24));
+}
+
 TEST_P(Streaming, AFailureOrExceptionLeavesTheWorkerUsable) {
   const KernelId throws =
       kernel("throws", [](const KernelContext&) { throw std::runtime_error("no"); });

@@ -208,6 +208,24 @@ TEST_P(EachFailure, OfARunCopiesNothingBackAndCanBeRetried) {
   }
 }
 
+TEST_P(EachFailure, OfAStreamedRunCopiesNothingBackAndCanBeRetried) {
+  for (RunOptions options : {RunOptions{.seed = 1, .trace = true}, RunOptions{.threads = 1}}) {
+    options.runtime = Runtime::kStreaming;
+    options.rings = each_ring({2, 64, 1});
+    const std::ptrdiff_t steps = sweep([&](Saboteur& saboteur) {
+      Bench bench(arch_, saboteur);
+      const auto run = [&] { return bench.worker.run(bench.host_args, bench.program, options); };
+      if (!saboteur.during(run)) {
+        EXPECT_THAT(bench.y, ElementsAre(1, 2, 3));
+        EXPECT_THAT(bench.z, ElementsAre(0, 0, 0));
+        EXPECT_THAT(run(), Completes(2));
+      }
+      EXPECT_THAT(bench.z, ElementsAre(3, 5, 4));
+    });
+    EXPECT_GE(steps, 10);
+  }
+}
+
 TEST_P(EachFailure, OfInitRollsBack) {
   const std::ptrdiff_t steps = sweep([&](Saboteur& saboteur) {
     KernelBench bench(arch_, saboteur);
