@@ -191,7 +191,7 @@ void set_conditions(Trial& trial) {
   const DType dtype = one_of(choices, {DType::kU32, DType::kU32, DType::kI32, DType::kF32});
   const Access tag =
       one_of(choices, {Access::kRead, Access::kReadWrite, Access::kReduce, Access::kWrite});
-  const std::size_t position = choices.weighted({3, 3, 1});
+  const std::size_t position = choices.below(3);
   const std::size_t arg = choices.weighted({9, 1});
   trial.session.script = [=](const KernelContext& context) {
     for (std::uint32_t left = conditions; left > 0; --left)
