@@ -217,6 +217,13 @@ void Examiner::blame_poison(WindowRuns dependent) {
 void Examiner::run_fenced() {
   // ASan would end the process for what has been found more gently.
   if (!kCanFence || settings_.loose || has(Kind::kStrayWrite)) return;
+  for (std::size_t window = 0; window < windows_.size(); ++window) {
+    const Window& own = windows_[window];
+    const std::int64_t reach = kFenceBytes / own.real.width;
+    const Runs fenced{{own.all.front().begin - reach, own.all.back().end + reach}};
+    // A distant stray write, which a thorough run will report.
+    if (!own.borrowed && !plain_[window].differing(without(fenced, own.all), 0).empty()) return;
+  }
   spare_.load(windows_, {});
   const Fence fence(spare_, *launch_);
   std::ignore = crew_.run_all(*launch_, spare_.buffers(), false);

@@ -25,7 +25,6 @@ const Fence*& closed_fence() {
 }
 
 std::span<std::byte> surroundings(const Shadow& shadow, std::size_t window) {
-  constexpr std::int64_t kFenceBytes = 4096;
   const Runs& all = shadow.windows()[window].all;
   return {shadow[window].at(all.front().begin) - kFenceBytes,
           shadow[window].at(all.back().end) + kFenceBytes};

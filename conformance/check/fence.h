@@ -12,6 +12,9 @@ inline constexpr bool kCanFence = true;
 inline constexpr bool kCanFence = false;
 #endif
 
+// On each side of a window.
+inline constexpr std::int64_t kFenceBytes = 4096;
+
 // While it lives, ASan ends the process if a kernel touches what lies near the declared elements of
 // a shadow, and its report is followed by a `stray-read` line that names the kernel. This replaces
 // any other error report callback. Without ASan it does nothing.
