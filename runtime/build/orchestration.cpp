@@ -134,6 +134,16 @@ void Orchestration::set(const Tensor& element, Scalar value) {
   if (!status) refuse({status.error().code, "the orchestration's set " + status.error().message});
 }
 
+bool Orchestration::is_streamed() const { return recorder_.sink() != nullptr; }
+
+std::byte* Orchestration::memory_of_argument(std::size_t index) const {
+  return is_streamed() ? recorder_.sink()->memory_of_argument(index) : nullptr;
+}
+
+void Orchestration::let_tasks_run() {
+  if (is_streamed() && !failed()) recorder_.sink()->let_tasks_run();
+}
+
 void Orchestration::refuse_conversion(Scalar value) {
   refuse({ErrorCode::kInvalidProgram,
           fmt::format("the orchestration reads {} as an integer type that cannot hold it",

@@ -165,6 +165,14 @@ class Orchestration : public Submitter {
   }
   void set(const Tensor& tensor, const Dims& at, Scalar value) { set(tensor.at(at), value); }
 
+  // For an orchestration that watches memory itself, which only a streamed one can.
+  [[nodiscard]] bool is_streamed() const;
+  // Where a run argument is on the device, or null. Nothing orders accesses to it with tasks.
+  [[nodiscard]] std::byte* memory_of_argument(std::size_t index) const;
+  // Returns once no submitted task can go on; failed() is then true if the run has failed. Another
+  // thread may call this, while the orchestration's makes no calls.
+  void let_tasks_run();
+
  private:
   void refuse_conversion(Scalar value);
 };

@@ -37,6 +37,9 @@ class TaskSink {
   virtual void close_scopes(std::uint32_t depth) noexcept = 0;
   // Where the element is, once no earlier task is in the way. Null if the run has failed.
   virtual std::byte* await_element(const ArgRecord& element) = 0;
+  // As Orchestration's.
+  [[nodiscard]] virtual std::byte* memory_of_argument(std::size_t index) const = 0;
+  virtual void let_tasks_run() = 0;
 
  protected:
   ~TaskSink() = default;

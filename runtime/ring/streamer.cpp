@@ -304,6 +304,15 @@ std::byte* Streamer::await_element(const ArgRecord& element) {
   return address;
 }
 
+// A quiet device is no stall here: the orchestration may yet raise what the tasks wait for.
+void Streamer::let_tasks_run() {
+  if (is_launching()) {
+    std::ignore = rings_.wait_until([this] { return rings_.is_drained(); });
+    if (rings_.has_failed()) stop(State::kFailed);
+  }
+  if (!is_launching()) cut_short();
+}
+
 void Streamer::record_scope_event(bool opens) {
   scope_events_.push_back({opens, depth(), scopes_.back().site, tasks_, rings_.now_ns(),
                            rings_[RingSet::ring_at(depth())].read(&Meter::in_use)});

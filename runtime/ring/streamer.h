@@ -34,6 +34,7 @@ class Streamer {
   void open_scope(std::source_location site);
   void close_scopes(std::uint32_t depth) noexcept;
   std::byte* await_element(const ArgRecord& element);
+  void let_tasks_run();
 
   // Once the actors are quiet, and before stuck kernels are unwound. It means nothing if the
   // orchestration was refused, other than by was_cut_short().

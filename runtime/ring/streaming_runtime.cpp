@@ -136,6 +136,12 @@ class StreamingRuntime::Driver final : private TaskSink {
   std::byte* await_element(const ArgRecord& element) override {
     return guarded([&] { return streamer_.await_element(element); });
   }
+  [[nodiscard]] std::byte* memory_of_argument(std::size_t index) const override {
+    return index < arguments_.size() ? arguments_[index] : nullptr;
+  }
+  void let_tasks_run() override {
+    guarded([this] { streamer_.let_tasks_run(); });
+  }
 
   Device& device_;
   Builder& builder_;
