@@ -14,6 +14,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(lockstep_runtime PRIVATE -Wno-restrict)
 endif()
 
+add_subdirectory(pto)
+
 # This one replaces operator new, which would hide mismatched deletes from ASan in the others.
 list(FILTER tests EXCLUDE REGEX "/(allocation|failure)_test\\.cpp$")
 lockstep_test(allocation_test

@@ -1,0 +1,2 @@
+// Some existing orchestrations include this, and use nothing from it.
+#pragma once
