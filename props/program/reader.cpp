@@ -10,6 +10,8 @@
 namespace lockstep::props {
 namespace {
 
+constexpr std::string_view kNoSourcesHere = "it names C++ sources, and only tasks will do here";
+
 void check_root(JsonNode root) {
   // A newer file should hear about its version, not about its keys.
   if (const auto version = root.find("version"); version && version->integer() != 1) {
@@ -17,11 +19,6 @@ void check_root(JsonNode root) {
   }
   root.allow_only({"version", "tensors", "tasks", "graphs", "scalars", "orchestration", "kernels"});
   if (!root.find("version")) root.refuse("the key \"version\" is missing; add \"version\": 1");
-  for (const std::string_view key : {"orchestration", "kernels", "scalars"}) {
-    if (const auto value = root.find(key); value && !value->says_nothing()) {
-      value->refuse(fmt::format("\"{}\" is not supported by this version of Lockstep", key));
-    }
-  }
 }
 
 Program read_root(JsonNode root, TensorReader tensors) {
@@ -48,12 +45,17 @@ std::unexpected<Error> too_large() {
                           kMaxFileBytes >> 20));
 }
 
-Result<Program> parse(std::string_view text,
-                      const std::optional<std::filesystem::path>& directory) {
+Result<Program> parse(std::string_view text, const std::optional<std::filesystem::path>& directory,
+                      std::optional<Sources>* sources = nullptr) {
   if (text.size() > kMaxFileBytes) return too_large();
   Program program;
-  LOCKSTEP_TRY(
-      read_json(text, [&](JsonNode root) { program = read_root(root, TensorReader(directory)); }));
+  LOCKSTEP_TRY(read_json(text, [&](JsonNode root) {
+    program = read_root(root, TensorReader(directory));
+    if (!names_sources(root)) return;
+    Sources named = read_sources(root, directory.value_or(""));
+    if (sources == nullptr) root.refuse(kNoSourcesHere);
+    *sources = std::move(named);
+  }));
   return program;
 }
 
@@ -61,16 +63,19 @@ Result<Program> parse(std::string_view text,
 
 Result<Program> parse_program(std::string_view text) { return parse(text, std::nullopt); }
 
-Program read_embedded_program(JsonNode root) { return read_root(root, TensorReader(std::nullopt)); }
+Program read_embedded_program(JsonNode root) {
+  if (names_sources(root)) root.refuse(kNoSourcesHere);
+  return read_root(root, TensorReader(std::nullopt));
+}
 
-Result<Program> read_program(const std::filesystem::path& path) {
+Result<Program> read_program(const std::filesystem::path& path, std::optional<Sources>* sources) {
   std::error_code size_unknown;
   const bool oversize = std::filesystem::file_size(path, size_unknown) > kMaxFileBytes;
   Result<Program> program = too_large();
   if (size_unknown || !oversize) {
     const auto text = read_file(path, kMaxFileBytes + 1);
     if (!text) return std::unexpected(text.error());
-    program = parse(*text, path.parent_path());
+    program = parse(*text, path.parent_path(), sources);
   }
   if (!program) program.error().message.insert(0, path.string() + ": ");
   return program;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "props/program/program.h"
+#include "props/program/sources.h"
 #include "runtime/base/error.h"
 
 namespace lockstep::props {
@@ -16,8 +17,10 @@ class JsonNode;
 [[nodiscard]] Result<Program> parse_program(std::string_view text);
 
 // The same, with each `file` relative to the program's directory and messages that start with
-// `path`. Fails with kIoError if the program or such a file cannot be read.
-[[nodiscard]] Result<Program> read_program(const std::filesystem::path& path);
+// `path`. Fails with kIoError if the program or such a file cannot be read. A file that names
+// C++ sources is refused without `sources`; with it, the result has only the file's tensors.
+[[nodiscard]] Result<Program> read_program(const std::filesystem::path& path,
+                                           std::optional<Sources>* sources = nullptr);
 
 // A program that is a part of another document, which it refuses as parse_program would.
 [[nodiscard]] Program read_embedded_program(JsonNode root);

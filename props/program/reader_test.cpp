@@ -129,7 +129,7 @@ TEST(Reader, AfterMeansTheLatestEarlierTaskOfThatName) {
 
 TEST(Reader, SaysWhatThisVersionLacks) {
   EXPECT_THAT(complaint(R"({"version": 1, "orchestration": {"source": "main.cpp"}})"),
-              HasSubstr("not supported by this version"));
+              HasSubstr("names C++ sources"));
 }
 
 TEST(Reader, RefusesBadPartsOfTasks) {

@@ -24,19 +24,6 @@ std::string folded(std::string text) {
   return text;
 }
 
-DType read_dtype(JsonNode node) {
-  constexpr auto kLongPrefixes = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"bfloat", "bf"}, {"float", "f"}, {"fp", "f"}, {"uint", "u"}, {"int", "i"}});
-  std::string name = folded(node.text());
-  for (const auto& [long_form, short_form] : kLongPrefixes) {
-    if (name.starts_with(long_form)) name.replace(0, long_form.size(), short_form);
-  }
-  if (const auto dtype = dtype_named(name)) return *dtype;
-  std::string known;
-  for (const DTypeTraits& traits : kDTypeTraits) known.append(" ").append(traits.name);
-  node.refuse(fmt::format("unknown dtype {}; the dtypes are{}", excerpt(node.text()), known));
-}
-
 Direction read_direction(JsonNode node) {
   const std::string name = folded(node.text());
   for (const auto known : {Direction::kIn, Direction::kOut, Direction::kInOut, Direction::kTemp}) {
@@ -100,6 +87,19 @@ Bytes read_data(JsonNode node, const Tensor& tensor) {
 }
 
 }  // namespace
+
+DType read_dtype(JsonNode node) {
+  constexpr auto kLongPrefixes = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"bfloat", "bf"}, {"float", "f"}, {"fp", "f"}, {"uint", "u"}, {"int", "i"}});
+  std::string name = folded(node.text());
+  for (const auto& [long_form, short_form] : kLongPrefixes) {
+    if (name.starts_with(long_form)) name.replace(0, long_form.size(), short_form);
+  }
+  if (const auto dtype = dtype_named(name)) return *dtype;
+  std::string known;
+  for (const DTypeTraits& traits : kDTypeTraits) known.append(" ").append(traits.name);
+  node.refuse(fmt::format("unknown dtype {}; the dtypes are{}", excerpt(node.text()), known));
+}
 
 std::optional<Scalar> number_named(const std::string& name) {
   using Limits = std::numeric_limits<double>;

@@ -13,6 +13,8 @@ namespace lockstep::props {
 // The value of "inf", "-inf" or "nan", however it is spelled.
 [[nodiscard]] std::optional<Scalar> number_named(const std::string& name);
 
+[[nodiscard]] DType read_dtype(JsonNode node);
+
 // A number, or "inf", "-inf" or "nan".
 [[nodiscard]] Scalar read_scalar(JsonNode node);
 

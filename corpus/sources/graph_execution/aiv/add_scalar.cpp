@@ -1,0 +1,8 @@
+#include "../../arguments.h"
+
+extern "C" __aicore__ void kernel_entry(__gm__ int64_t* args) {
+  const float* left = data_at<float>(args, 0);
+  const float right = from_u64<float>(args[2]);
+  float* out = data_at<float>(args, 1);
+  for (uint64_t at = 0; at < tensor_at(args, 0).numel(); ++at) out[at] = left[at] + right;
+}
