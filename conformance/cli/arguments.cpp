@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::uint32_t kMostRepeats = 10'000'000;
 constexpr std::uint32_t kMostJobs = 256;
+constexpr const char* kForSources = "For programs that name C++ sources";
 constexpr const char* kOnlyOneRuntime =
     "Only hbg (host_build_graph) or tmr (tensormap_and_ringbuffer) (default: both)";
 
@@ -234,6 +235,33 @@ class Flags {
     findings();
   }
 
+  void toolchain() {
+    Toolchain& toolchain = arguments_.toolchain;
+    const auto list = [this](const char* name, const char* type, const char* help,
+                             std::vector<std::string>& target) {
+      return files(name, help, target)->type_name(type)->take_all();
+    };
+    for (CLI::Option* option :
+         {path("--cxx", "COMPILER", toolchain.compiler,
+               "pto-isa needs GCC 14 or newer (default g++)")
+              ->envname("LOCKSTEP_CXX"),
+          list("-I", "DIR", "Search it for headers, such as pto-isa's",
+               toolchain.include_directories),
+          list("--cxx-flag", "FLAG", "Pass it to the compiler", toolchain.flags),
+          path("--cache", "DIR", toolchain.cache, "Keep objects there (default ~/.cache/lockstep)")
+              ->envname("LOCKSTEP_CACHE")}) {
+      option->group(kForSources);
+    }
+  }
+
+  void sources() {
+    toolchain();
+    path("--objects", "DIR", arguments_.objects, "Use what `lockstep compile` wrote there")
+        ->group(kForSources);
+    flag("--log", arguments_.shows_logs, "Show the orchestration's LOG_INFO and LOG_DEBUG");
+    app_.get_option("--log")->group(kForSources);
+  }
+
   // For a subcommand that runs one program in one way.
   void one_execution() {
     program();
@@ -243,6 +271,7 @@ class Flags {
     threads("Host threads of the threaded executor (default: one per CPU, up to 8)")
         ->excludes(seeded);
     device("all that the chip has");
+    sources();
   }
 
  private:
@@ -277,6 +306,7 @@ void declare_check(CLI::App& app, Arguments& arguments) {
                   arguments.seeds));
   flags.threads("No effect: every run of a check is seeded");
   flags.device("all that the chip has");
+  flags.sources();
 }
 
 void declare_parity(CLI::App& app, Arguments& arguments) {
@@ -299,6 +329,7 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
   flags.device("drawn for each run");
   flags.shard_and_jobs();
   flags.backend();
+  flags.sources();
 }
 
 void declare_merge(CLI::App& app, Arguments& arguments) {
@@ -357,6 +388,25 @@ void declare_bench(CLI::App& app, Arguments& arguments) {
       kMostRepeats);
 }
 
+void declare_sources(CLI::App& app, Arguments& arguments) {
+  Flags compile(app, arguments, Subcommand::kCompile, "compile",
+                "Compile a program's C++ sources ahead of time, for every chip",
+                "  lockstep compile scene.json -o objects -I pto-isa --cxx g++-15\n"
+                "  lockstep run scene.json --objects objects");
+  compile.program();
+  compile.path("-o,--output", "DIR", arguments.output, "Where to write the objects")->required();
+  compile.toolchain();
+
+  Flags exporting(app, arguments, Subcommand::kExport, "export",
+                  "Write a program as C++ sources for the reference runtime",
+                  "  lockstep export program.json -o scene\n"
+                  "  lockstep run scene/program.json");
+  exporting.program();
+  exporting.path("-o,--output", "DIR", arguments.output, "Where to write them")->required();
+  exporting.flag("--graphs", arguments.keeps_graphs,
+                 "Keep the graph calls that the reference can take, and inline only the rest");
+}
+
 void declare_cases(CLI::App& app, Arguments& arguments) {
   Flags search(app, arguments, Subcommand::kSearch, "search",
                "Try generated programs, schedules and faults until one breaks the runtime",
@@ -399,8 +449,9 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       ->disable_flag_override()
       ->group("");
   app.require_subcommand(0, 1);
-  for (const auto declare : {declare_run, declare_check, declare_parity, declare_merge, declare_gen,
-                             declare_pack, declare_inspect, declare_bench, declare_cases}) {
+  for (const auto declare :
+       {declare_run, declare_check, declare_parity, declare_merge, declare_gen, declare_pack,
+        declare_inspect, declare_bench, declare_sources, declare_cases}) {
     declare(app, arguments);
   }
   app.footer(

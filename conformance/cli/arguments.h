@@ -10,6 +10,7 @@
 
 #include "arch/arch.h"
 #include "conformance/parity/report.h"
+#include "conformance/sources/compiler.h"
 #include "runtime/base/error.h"
 #include "runtime/execute/options.h"
 
@@ -29,6 +30,8 @@ enum class Subcommand : std::uint8_t {
   kSearch,
   kShrink,
   kReplay,
+  kCompile,
+  kExport,
 };
 
 // An empty path means that its flag was not given.
@@ -65,6 +68,14 @@ struct Arguments {
   std::uint32_t repeat = 21;
   std::uint32_t tasks_shown = 20;
   bool plant_mistake = false;
+
+  // For a program that names sources.
+  Toolchain toolchain;
+  // What `compile` wrote, to use in place of the toolchain.
+  std::string objects;
+  bool shows_logs = false;
+  // For `export`.
+  bool keeps_graphs = false;
 
   // For `search`, `shrink` and `replay`.
   std::string case_file;

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "conformance/cli/host_memory.h"
+#include "conformance/cli/loaded_program.h"
 #include "conformance/cli/subcommands.h"
 #include "props/oracles/results.h"
-#include "props/run/host_tensors.h"
-#include "props/run/lowered_program.h"
 #include "props/run/setup.h"
 
 namespace lockstep::conformance {
@@ -29,11 +27,13 @@ Result<std::uint64_t> median_ns(std::uint32_t repeat, const Prepare& prepare,
 
 // A streamed run uploads no graph, so its nearest thing to a replay is a run with nothing to stage
 // or copy back. Each starts from the program's own values, since the orchestration may read them.
-Result<std::uint64_t> resident_run_ns(Worker& worker, const props::Program& program,
-                                      const Orchestrate& orchestrate, const Arguments& arguments) {
-  const props::HostTensors initial(program);
-  const std::span<const RunTensor> tensors = initial.args().tensors();
+Result<std::uint64_t> resident_run_ns(LoadedProgram& loaded, const Orchestrate& orchestrate,
+                                      const Arguments& arguments) {
+  Worker& worker = loaded.worker();
+  loaded.reset();
+  const std::span<const RunTensor> tensors = loaded.args().tensors();
   RunArgs resident;
+  for (const Scalar scalar : loaded.args().scalars()) resident.scalar(scalar);
   for (const RunTensor& tensor : tensors) {
     const Result<DeviceAddress> address =
         worker.malloc(std::max<std::size_t>(tensor.source.size(), 1));
@@ -59,39 +59,40 @@ std::string timing_text(std::string_view what, std::uint64_t ns, std::uint32_t t
 
 }  // namespace
 
-Result<Reply> bench_command(const Arguments& arguments, const props::Program& program) {
-  LOCKSTEP_TRY(check_host_memory(program));
-  Worker worker = props::worker_with_builtins(*arguments.arch);
-  props::LoweredProgram lowered(program, worker.kernels());
-  const Orchestrate orchestrate = lowered.orchestration();
-  props::HostTensors tensors(program);
-  const auto run = [&] { return worker.run(tensors.args(), orchestrate, arguments.run); };
+Result<Reply> bench_command(const Arguments& arguments, const props::Program& program,
+                            LoadedProgram& loaded) {
+  Worker& worker = loaded.worker();
+  const Orchestrate orchestrate = loaded.orchestration();
+  const auto run = [&] { return worker.run(loaded.args(), orchestrate, arguments.run); };
 
-  const Result<RunReport> warm_up = run();
+  const Result<RunReport> warm_up = loaded.run(arguments.run, [&](auto&&...) { return run(); });
   LOCKSTEP_TRY(warm_up);
   const std::uint32_t tasks = warm_up->completed;
   const Result<std::uint64_t> run_ns = median_ns(
       arguments.repeat,
       [&] {
-        tensors.reset();
+        loaded.reset();
         return Status();
       },
       run);
   LOCKSTEP_TRY(run_ns);
-  const Result<std::uint64_t> replay_ns =
-      arguments.run.runtime == Runtime::kStreaming
-          ? resident_run_ns(worker, program, orchestrate, arguments)
-          : median_ns(
-                arguments.repeat, [] { return Status(); },
-                [&] { return worker.replay(arguments.run); });
+  const props::Outcome last_timed{tasks, loaded.outputs()};
+  const Result<std::uint64_t> replay_ns = arguments.run.runtime == Runtime::kStreaming
+                                              ? resident_run_ns(loaded, orchestrate, arguments)
+                                              : median_ns(
+                                                    arguments.repeat, [] { return Status(); },
+                                                    [&] { return worker.replay(arguments.run); });
   LOCKSTEP_TRY(replay_ns);
 
-  // A replay copies nothing back, so the tensors are still those of the last timed run.
-  const props::Verdict expected = interpret(program, *arguments.arch);
-  const bool verified = expected || expected.error().error.code != ErrorCode::kOutOfMemory;
+  const props::Verdict expected =
+      loaded.lists_tasks()
+          ? interpret(program, *arguments.arch)
+          : std::unexpected(props::Refusal{
+                {ErrorCode::kInvalidArgument, "the interpreter cannot run sources"}});
+  const bool verified =
+      expected || (loaded.lists_tasks() && expected.error().error.code != ErrorCode::kOutOfMemory);
   if (verified) {
-    if (const props::Complaint wrong =
-            check_result(program, expected, props::Outcome{tasks, tensors.outputs()})) {
+    if (const props::Complaint wrong = check_result(program, expected, last_timed)) {
       return Reply::failed(Failure::mismatch("the run differs from the interpreter: " + *wrong),
                            arguments.json);
     }

@@ -5,6 +5,7 @@
 #include "conformance/cli/gate_reply.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/rig_options.h"
+#include "conformance/cli/sources.h"
 #include "conformance/cli/subcommands.h"
 #include "props/generate/generator.h"
 #include "props/program/writer.h"
@@ -40,15 +41,20 @@ std::string campaign_name(const CampaignOptions& options, std::span<const NamedP
 
 }  // namespace
 
-Result<Reply> parity_command(const Arguments& arguments, std::span<const NamedProgram> programs) {
+Result<Reply> parity_command(const Arguments& arguments, std::span<const NamedProgram> programs,
+                             std::span<const NamedSources> sources) {
+  if (!sources.empty() && (arguments.shard || !arguments.backend.empty())) {
+    return fail(ErrorCode::kInvalidArgument,
+                "--shard and --backend take only programs that list tasks");
+  }
   Progress progress;
   const CampaignOptions options = campaign_options(arguments, progress);
   Result<GateReport> report;
   std::string flags;
   if (arguments.backend.empty()) {
     const props::RigOptions rig = rig_options(arguments);
-    report = run_gate(programs.empty() ? built_in_scenes() : std::vector<Scene>(), programs,
-                      options, rig);
+    report = run_gate(arguments.programs.empty() ? built_in_scenes() : std::vector<Scene>(),
+                      programs, options, rig);
     flags = flags_of(rig);
   } else {
     Result<Features> features = parse_features(arguments.backend_features);
@@ -62,6 +68,7 @@ Result<Reply> parity_command(const Arguments& arguments, std::span<const NamedPr
     flags = flags_of(backend);
   }
   LOCKSTEP_TRY(report);
+  LOCKSTEP_TRY(add_parity_of_sources(arguments, sources, *report));
   return gate_reply(arguments, std::move(*report),
                     arguments.shard ? campaign_name(options, programs, flags) : "");
 }

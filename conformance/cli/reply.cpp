@@ -23,8 +23,8 @@ void note_failure(const Failure& failure) {
 Failure Failure::of(Error error) {
   const bool is_callers =
       error.code == ErrorCode::kInvalidArgument || error.code == ErrorCode::kIoError;
-  return {is_callers ? ExitStatus::kUsageOrFile : ExitStatus::kAtFault, name_of(error.code),
-          std::move(error.message)};
+  return {is_callers ? ExitStatus::kUsageOrFile : ExitStatus::kAtFault,
+          std::string(name_of(error.code)), std::move(error.message)};
 }
 
 Failure Failure::mismatch(std::string message) {

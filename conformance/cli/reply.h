@@ -16,7 +16,7 @@ enum class ExitStatus : std::uint8_t { kWell = 0, kAtFault = 1, kUsageOrFile = 2
 
 struct Failure {
   ExitStatus status;
-  std::string_view code;
+  std::string code;
   std::string message;
 
   [[nodiscard]] static Failure of(Error error);

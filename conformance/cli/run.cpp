@@ -1,14 +1,12 @@
 #include <fmt/core.h>
 
 #include "conformance/cli/chrome_trace.h"
-#include "conformance/cli/host_memory.h"
+#include "conformance/cli/loaded_program.h"
 #include "conformance/cli/ring_use.h"
 #include "conformance/cli/subcommands.h"
 #include "props/program/file.h"
 #include "props/program/writer.h"
 #include "props/run/host_tensors.h"
-#include "props/run/lowered_program.h"
-#include "props/run/setup.h"
 #include "runtime/base/random.h"
 
 namespace lockstep::conformance {
@@ -52,22 +50,23 @@ std::string outcome_json(const props::Program& program, const props::Outcome& ou
 
 }  // namespace
 
-Result<Reply> run_command(const Arguments& arguments, const props::Program& program) {
-  LOCKSTEP_TRY(check_host_memory(program));
+Result<Reply> run_command(const Arguments& arguments, const props::Program& program,
+                          LoadedProgram& loaded) {
   RunOptions options = arguments.run;
   options.poison = Random(options.seed.value_or(0)).next();
   options.trace = !arguments.output.empty();
 
-  Worker worker = props::worker_with_builtins(*arguments.arch);
-  props::LoweredProgram lowered(program, worker.kernels());
-  const props::HostTensors tensors(program);
-  const Result<RunReport> report = worker.run(tensors.args(), lowered.orchestration(), options);
+  const Result<RunReport> report = loaded.run(options, [&](Worker& worker, const RunArgs& args,
+                                                           const Orchestrate& orchestrate) {
+    Result<RunReport> ran = worker.run(args, orchestrate, options);
+    if (!ran || !options.trace) return ran;
+    const std::string trace = chrome_trace(ran->trace, worker, options.seed);
+    if (Status saved = props::write_file(arguments.output, std::as_bytes(std::span(trace))); !saved)
+      ran = std::unexpected(saved.error());
+    return ran;
+  });
   LOCKSTEP_TRY(report);
-  if (options.trace) {
-    const std::string trace = chrome_trace(report->trace, worker, options.seed);
-    LOCKSTEP_TRY(props::write_file(arguments.output, std::as_bytes(std::span(trace))));
-  }
-  const props::Outcome outcome{report->completed, tensors.outputs()};
+  const props::Outcome outcome{report->completed, loaded.outputs()};
   const RingUse* rings = options.runtime == Runtime::kStreaming ? &report->rings : nullptr;
   if (arguments.json) return Reply{outcome_json(program, outcome, rings)};
   return Reply{outcome_text(program, outcome) + (rings != nullptr ? ring_use_text(*rings) : "")};

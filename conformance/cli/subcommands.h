@@ -14,9 +14,12 @@ namespace lockstep::conformance {
 
 struct CheckOptions;
 struct CheckReport;
+class LoadedProgram;
 struct NamedProgram;
+struct NamedSources;
 
-[[nodiscard]] Result<Reply> run_command(const Arguments& arguments, const props::Program& program);
+[[nodiscard]] Result<Reply> run_command(const Arguments& arguments, const props::Program& program,
+                                        LoadedProgram& loaded);
 [[nodiscard]] Result<Reply> check_command(const Arguments& arguments,
                                           const props::Program& program);
 // Its two ends, for any kind of program. The reply comes after the SARIF file has been written.
@@ -24,13 +27,16 @@ struct NamedProgram;
 [[nodiscard]] Result<Reply> reply_with_findings(const Arguments& arguments,
                                                 const CheckReport& report);
 [[nodiscard]] Result<Reply> parity_command(const Arguments& arguments,
-                                           std::span<const NamedProgram> programs);
+                                           std::span<const NamedProgram> programs,
+                                           std::span<const NamedSources> sources);
 [[nodiscard]] Result<Reply> merge_command(const Arguments& arguments);
 [[nodiscard]] Reply gen_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> pack_command(const Arguments& arguments, const props::Program& program);
 [[nodiscard]] Result<Reply> inspect_command(const Arguments& arguments);
-[[nodiscard]] Result<Reply> bench_command(const Arguments& arguments,
-                                          const props::Program& program);
+[[nodiscard]] Result<Reply> bench_command(const Arguments& arguments, const props::Program& program,
+                                          LoadedProgram& loaded);
+[[nodiscard]] Result<Reply> export_command(const Arguments& arguments,
+                                           const props::Program& program);
 [[nodiscard]] Result<Reply> search_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> shrink_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> replay_command(const Arguments& arguments);
