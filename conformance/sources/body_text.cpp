@@ -24,6 +24,7 @@ void BodyText::close_scope() {
 
 TaskNumbers BodyText::edges_of(const TaskText& task) {
   std::vector<Hazards::Touch> touches;
+  touches.reserve(task.tensors.size() + 1);
   for (const auto& [view, access, no_dep] : task.tensors) {
     touches.push_back(
         {view.buffer, view.selection.elements, access, !no_dep && !in_manual_scope()});

@@ -40,7 +40,7 @@ fs::path full_path(const fs::path& path) {
 Result<fs::path> find_headers() {
   std::error_code failure;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", failure).parent_path().parent_path();
-  const fs::path headers = prefix / "include/lockstep/pto";
+  fs::path headers = prefix / "include/lockstep/pto";
   if (fs::exists(headers / "pto_orchestration_api.h", failure)) return headers;
   return fail(ErrorCode::kIoError,
               fmt::format("Lockstep's headers are not in {}; install it with `cmake --install`",

@@ -210,6 +210,7 @@ class Writer {
           {frame.view(task.args[arg]), Access::kRead, std::ranges::count(task.no_dep, arg) != 0});
     }
     std::vector<Number> scalars;
+    scalars.reserve(task.scalars.size());
     for (const props::Value& value : task.scalars) scalars.push_back(number(frame, value));
 
     if (const auto* call = std::get_if<props::GraphCall>(&step)) {
@@ -257,7 +258,7 @@ class Writer {
       text.blocks = count_of(*query);
     } else if (const std::int64_t blocks = std::get<std::int64_t>(task.blocks); blocks != 1) {
       text.blocks = std::to_string(blocks);
-      if (blocks * std::int64_t(lane_count(task)) > kMostLaunches && !error_) {
+      if (blocks * static_cast<std::int64_t>(lane_count(task)) > kMostLaunches && !error_) {
         error_ = {ErrorCode::kInvalidProgram,
                   fmt::format("{}: the reference takes at most {} blocks times lanes", text.comment,
                               kMostLaunches)};
