@@ -9,6 +9,7 @@ lockstep_library(cli
     lockstep::check
     lockstep::parity
     lockstep::sources
+    lockstep::report
     lockstep::text
   PRIVATE CLI11::CLI11 fmt::fmt)
 # Optimising CLI11 costs far more build time than it saves.

@@ -45,6 +45,17 @@ class Flags {
     app_.add_flag_callback(name, [&target] { target = true; }, help)->disable_flag_override();
   }
 
+  // It excludes each earlier flag but --help and --json.
+  void exclusive_flag(const char* name, bool& target, const char* help) {
+    const std::vector<CLI::Option*> earlier = app_.get_options();
+    flag(name, target, help);
+    for (CLI::Option* other : earlier) {
+      if (other->get_positional() || other == app_.get_help_ptr() || other->check_lname("json"))
+        continue;
+      app_.get_option(name)->excludes(other);
+    }
+  }
+
   // `accept` returns false unless the value is as `wanted` says.
   CLI::Option* value(const char* name, const char* type, const std::string& help,
                      const std::string& wanted, std::function<bool(const std::string&)> accept) {
@@ -286,6 +297,37 @@ void declare_run(CLI::App& app, Arguments& arguments) {
               "  lockstep run program.json --arch a5 --seed 7 --trace timeline.json");
   flags.one_execution();
   flags.path("--trace", "FILE", arguments.output, "Write a timeline as Chrome trace JSON");
+  DiagnosticFlags& wanted = arguments.diagnostics;
+  flags.path("--deps", "FILE", wanted.deps, "Write the graph and each edge's reason as JSON");
+  flags.path("--dot", "FILE", wanted.dot, "Write the same for Graphviz");
+  flags.path("--stats", "FILE", wanted.stats, "Write ring use, scopes and the critical path");
+  flags.path("--pmu", "FILE", wanted.pmu, "Write each block's simulated counters as CSV");
+  CLI::Option* dump = flags.path("--dump-args", "DIR", wanted.dump,
+                                 "Write each task's inputs and outputs as .npy files");
+  flags.files("--dump-kernel", "Dump only this kernel's tasks (may repeat)", wanted.dump_kernels)
+      ->type_name("NAME")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->needs(dump);
+}
+
+void declare_report(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, Subcommand::kReport, "report",
+              "Run a program and write one HTML page about it",
+              "  lockstep report program.json -o run.html --runtime tmr\n"
+              "  lockstep report program.json -o parity.html --seed 7 --against a5\n"
+              "  lockstep report --case lockstep-findings/case.json -o case.html");
+  flags.one_execution();
+  flags.flag("--check", arguments.diagnostics.check, "Mark what `lockstep check` finds");
+  flags.value("--against", "SIDE",
+              "Show the first difference from the interpreter, another chip, hbg or tmr",
+              "interpreter, a chip, hbg or tmr", [&arguments](const std::string& text) {
+                arguments.diagnostics.against = text;
+                return text == "interpreter" || text == "hbg" || text == "tmr" ||
+                       find_arch(text) != nullptr;
+              });
+  flags.exclusive_flag("--case", arguments.diagnostics.is_case,
+                       "PROGRAM is a case file, which says how to run it");
+  flags.path("-o,--output", "FILE", arguments.output, "The page to write")->required();
 }
 
 void declare_check(CLI::App& app, Arguments& arguments) {
@@ -450,8 +492,8 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       ->group("");
   app.require_subcommand(0, 1);
   for (const auto declare :
-       {declare_run, declare_check, declare_parity, declare_merge, declare_gen, declare_pack,
-        declare_inspect, declare_bench, declare_sources, declare_cases}) {
+       {declare_run, declare_check, declare_report, declare_parity, declare_merge, declare_gen,
+        declare_pack, declare_inspect, declare_bench, declare_sources, declare_cases}) {
     declare(app, arguments);
   }
   app.footer(
@@ -482,6 +524,10 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
     return wrong_usage(fmt::format("{} is not a subcommand", in_quotes(unknown.front())));
   }
   if (app.get_subcommands().empty()) return wrong_usage("a subcommand is required");
+  if (arguments.diagnostics.is_case) {
+    arguments.subcommand = Subcommand::kReportCase;
+    arguments.case_file = std::exchange(arguments.programs, {}).front();
+  }
   return arguments;
 }
 

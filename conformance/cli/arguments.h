@@ -32,6 +32,22 @@ enum class Subcommand : std::uint8_t {
   kReplay,
   kCompile,
   kExport,
+  kReport,
+  kReportCase,
+};
+
+// Of `run` and `report`.
+struct DiagnosticFlags {
+  std::string deps;
+  std::string dot;
+  std::string stats;
+  std::string pmu;
+  std::string dump;
+  std::vector<std::string> dump_kernels;
+  // "interpreter", a chip, "hbg" or "tmr".
+  std::string against;
+  bool check = false;
+  bool is_case = false;
 };
 
 // An empty path means that its flag was not given.
@@ -48,6 +64,7 @@ struct Arguments {
   // The trace, the packet or the JUnit report to write.
   std::string output;
   std::string findings;
+  DiagnosticFlags diagnostics;
 
   const Arch* arch = architectures().front();
   // For `inspect` and `parity`, where null stands for every chip.

@@ -68,6 +68,8 @@ Result<Reply> dispatch(const Arguments& arguments, std::span<const NamedProgram>
     case Subcommand::kSearch: return search_command(arguments);
     case Subcommand::kShrink: return shrink_command(arguments);
     case Subcommand::kReplay: return replay_command(arguments);
+    case Subcommand::kReport: return report_command(arguments, programs.front().program);
+    case Subcommand::kReportCase: return report_case_command(arguments);
     case Subcommand::kVersion: return answer("version", "lockstep " + arguments.answer + "\n");
     case Subcommand::kHelp: break;
   }

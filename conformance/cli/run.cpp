@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include "conformance/cli/chrome_trace.h"
+#include "conformance/cli/diagnostic_files.h"
 #include "conformance/cli/loaded_program.h"
 #include "conformance/cli/ring_use.h"
 #include "conformance/cli/subcommands.h"
-#include "props/program/file.h"
 #include "props/program/writer.h"
 #include "props/run/host_tensors.h"
 #include "runtime/base/random.h"
@@ -54,17 +53,11 @@ Result<Reply> run_command(const Arguments& arguments, const props::Program& prog
                           LoadedProgram& loaded) {
   RunOptions options = arguments.run;
   options.poison = Random(options.seed.value_or(0)).next();
-  options.trace = !arguments.output.empty();
 
-  const Result<RunReport> report = loaded.run(options, [&](Worker& worker, const RunArgs& args,
-                                                           const Orchestrate& orchestrate) {
-    Result<RunReport> ran = worker.run(args, orchestrate, options);
-    if (!ran || !options.trace) return ran;
-    const std::string trace = chrome_trace(ran->trace, worker, options.seed);
-    if (Status saved = props::write_file(arguments.output, std::as_bytes(std::span(trace))); !saved)
-      ran = std::unexpected(saved.error());
-    return ran;
-  });
+  const Result<RunReport> report =
+      loaded.run(options, [&](Worker& worker, const RunArgs& args, const Orchestrate& orchestrate) {
+        return run_with_diagnostics(arguments, worker, args, orchestrate, options);
+      });
   LOCKSTEP_TRY(report);
   const props::Outcome outcome{report->completed, loaded.outputs()};
   const RingUse* rings = options.runtime == Runtime::kStreaming ? &report->rings : nullptr;

@@ -2,8 +2,8 @@
 #include <map>
 #include <set>
 
-#include "conformance/cli/chrome_trace.h"
 #include "conformance/cli/test_support.h"
+#include "conformance/diagnose/chrome_trace.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -121,11 +121,11 @@ TEST(ChromeTrace, NamesTheNodesOfNestedGraphs) {
     graph.submit_graph(outer_body, TaskArgs(), outer, inner);
     graph.submit(top, TaskArgs());
   };
-  const RunReport report = worker.run({}, orchestrate, {.seed = 1, .trace = true}).value();
+  const RunRecord record = record_run(worker, {}, orchestrate, {.seed = 1}).value();
   std::multiset<std::string> blocks;
-  for (const Json& block :
-       events_of(Json::parse(chrome_trace(report.trace, worker, 1)), "ph", "X")) {
+  for (const Json& block : events_of(Json::parse(chrome_trace(record)), "ph", "X")) {
     const Json& details = block.at("args");
+    if (!details.contains("kernel")) continue;
     blocks.insert(block.at("name").get<std::string>() +
                   details.at(details.contains("graph") ? "node" : "task").dump());
   }

@@ -30,6 +30,9 @@ struct NamedSources;
                                            std::span<const NamedProgram> programs,
                                            std::span<const NamedSources> sources);
 [[nodiscard]] Result<Reply> merge_command(const Arguments& arguments);
+[[nodiscard]] Result<Reply> report_command(const Arguments& arguments,
+                                           const props::Program& program);
+[[nodiscard]] Result<Reply> report_case_command(const Arguments& arguments);
 [[nodiscard]] Reply gen_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> pack_command(const Arguments& arguments, const props::Program& program);
 [[nodiscard]] Result<Reply> inspect_command(const Arguments& arguments);

@@ -32,4 +32,9 @@ class JsonObject {
   return '[' + joined(items) + ']';
 }
 
+// The same with an item on each line.
+[[nodiscard]] inline std::string json_lines(std::span<const std::string> items) {
+  return "[\n" + joined(items, ",\n") + "\n]";
+}
+
 }  // namespace lockstep::conformance

@@ -75,16 +75,20 @@ Result<Header> parse_header(std::string_view file) {
 }
 
 // NumPy has no bf16 or 8-bit floats, and saves those of its extensions as raw ("V") elements.
-bool holds_dtype(std::string_view type, DType dtype) {
-  const auto is = [&](char kind) { return type == kind + std::to_string(element_bytes(dtype)); };
+char numpy_kind(DType dtype) {
   switch (kind_of(dtype)) {
-    case NumberKind::kFloat: return is(dtype == DType::kBf16 ? 'V' : 'f');
-    case NumberKind::kSigned: return is('i');
-    case NumberKind::kUnsigned: return is('u');
-    case NumberKind::kBool: return is('b');
+    case NumberKind::kFloat: return dtype == DType::kBf16 ? 'V' : 'f';
+    case NumberKind::kSigned: return 'i';
+    case NumberKind::kBool: return 'b';
+    case NumberKind::kUnsigned:
     case NumberKind::kOpaque: break;
   }
-  return is('V') || is('u');
+  return 'u';
+}
+
+bool holds_dtype(std::string_view type, DType dtype) {
+  const auto is = [&](char kind) { return type == kind + std::to_string(element_bytes(dtype)); };
+  return is(numpy_kind(dtype)) || (kind_of(dtype) == NumberKind::kOpaque && is('V'));
 }
 
 // Where the element at a row-major position lies in column-major data.
@@ -130,6 +134,21 @@ Result<Bytes> parse_npy(std::string_view file, DType dtype, const Shape& shape) 
     if (big_endian) std::reverse(element, element + width);
   }
   return bytes;
+}
+
+std::string npy_file(DType dtype, const Shape& shape, std::span<const std::byte> elements) {
+  constexpr std::size_t kPreambleBytes = 10;
+  constexpr std::size_t kDataAlignment = 64;
+  std::string sizes;
+  for (const std::uint32_t size : shape) sizes += fmt::format("{},", size);
+  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
+                                   numpy_kind(dtype), element_bytes(dtype), sizes);
+  header.append(kDataAlignment - 1 - (kPreambleBytes + header.size()) % kDataAlignment, ' ');
+  header += '\n';
+  std::string file = "\x93NUMPY";
+  file += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  return file.append(header).append(reinterpret_cast<const char*>(elements.data()),
+                                    elements.size());
 }
 
 }  // namespace lockstep::props

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "props/program/program.h"
@@ -14,5 +16,10 @@ inline constexpr std::size_t kMaxNpyHeaderBytes = std::size_t{1} << 17;
 // The elements, little-endian and row-major. Fails with kInvalidProgram if the file is damaged or
 // holds another dtype or shape: nothing is converted.
 [[nodiscard]] Result<Bytes> parse_npy(std::string_view file, DType dtype, const Shape& shape);
+
+// A version 1 file of these row-major elements. Those that NumPy has no type for are raw ("V2" for
+// bf16), or for the 8-bit floats "u1".
+[[nodiscard]] std::string npy_file(DType dtype, const Shape& shape,
+                                   std::span<const std::byte> elements);
 
 }  // namespace lockstep::props

@@ -21,8 +21,10 @@ using Ruling = std::expected<void, Refusal>;
 
 class Interpreter {
  public:
-  Interpreter(const Program& program, const Arch& arch, Runtime runtime, const Conflicts* order)
+  Interpreter(const Program& program, const Arch& arch, Runtime runtime, const Conflicts* order,
+              const Observer& observer)
       : program_(program),
+        observer_(observer),
         clusters_(arch.clusters),
         streamed_(runtime == Runtime::kStreaming),
         sizes_(program.graphs),
@@ -243,8 +245,10 @@ class Interpreter {
   }
 
   void run_kernel(const Launch& launch) {
+    if (observer_) observe(launch, /*is_after=*/false);
     tolerances_.follow(launch, path_);
     execute(launch, memory_);
+    if (observer_) observe(launch, /*is_after=*/true);
     if (launch.kernel() != Kernel::kAwait || deadlock_) return;
     const Scalar counter = memory_[args_[0].buffer].value(args_[0].view.elements[0]);
     if (is_related(counter, Relation::kLess, values_[0])) {
@@ -252,6 +256,22 @@ class Interpreter {
           refuse({ErrorCode::kDeadlock, fmt::format("it waits for {}, and the counter stays at {}",
                                                     to_string(values_[0]), to_string(counter))})
               .error();
+    }
+  }
+
+  void observe(const Launch& launch, bool is_after) {
+    for (std::uint32_t arg = 0; arg < launch.args.size(); ++arg) {
+      const Access access = signature_of(*launch.task)->accesses[arg];
+      if (!(is_after ? writes(access) : reads(access))) continue;
+      const Place& place = launch.args[arg];
+      const Buffer& buffer = memory_[place.buffer];
+      ObservedArgument seen{&path_, arg, access, is_after, place.dtype};
+      for (const Element element : place.view.elements) {
+        const std::byte* first = buffer.at(element);
+        seen.bytes.insert(seen.bytes.end(), first, first + element_bytes(place.dtype));
+        if (!buffer.tolerances.empty()) seen.tolerances.push_back(buffer.tolerances[element]);
+      }
+      observer_(std::move(seen));
     }
   }
 
@@ -305,6 +325,7 @@ class Interpreter {
   }
 
   const Program& program_;
+  const Observer& observer_;
   std::uint32_t clusters_;
   bool streamed_;
   CallSizes sizes_;
@@ -338,10 +359,11 @@ Status check_interpretable(const Program& program) {
                   elements, kMaxInterpretedElements));
 }
 
-Verdict interpret(const Program& program, const Arch& arch, Runtime runtime) {
+Verdict interpret(const Program& program, const Arch& arch, Runtime runtime,
+                  const Observer& observer) {
   if (const Status fits = check_interpretable(program); !fits)
     return std::unexpected(Refusal{fits.error()});
-  Verdict verdict = Interpreter(program, arch, runtime, nullptr).run();
+  Verdict verdict = Interpreter(program, arch, runtime, nullptr, observer).run();
   const auto is_exact = [](const Output& output) { return output.tolerances.empty(); };
   if (!verdict || std::ranges::all_of(verdict->outputs, is_exact) ||
       CallSizes(program.graphs).of(program).tasks > kMostTasksForOrder) {
@@ -349,7 +371,7 @@ Verdict interpret(const Program& program, const Arch& arch, Runtime runtime) {
   }
   // Only a valid program has an order, and it may show that the reductions cannot swap places.
   const Conflicts order = find_conflicts(program);
-  return Interpreter(program, arch, runtime, &order).run();
+  return Interpreter(program, arch, runtime, &order, observer).run();
 }
 
 }  // namespace lockstep::props

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <expected>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,12 +48,28 @@ struct Refusal {
 
 using Verdict = std::expected<Outcome, Refusal>;
 
+// One argument of a kernel task that runs: before the task if it reads it, and after if it writes.
+struct ObservedArgument {
+  const TaskPath* task;
+  std::uint32_t arg;
+  Access access;
+  bool is_after;
+  DType dtype;
+  // As in an Output, in the view's row-major order.
+  Bytes bytes;
+  std::vector<double> tolerances;
+};
+
+// A program may be interpreted twice, and what is observed later then takes the earlier's place.
+using Observer = std::function<void(ObservedArgument)>;
+
 // Refuses the first mistake, in the order that docs/program-files.md gives. Only the chip's cluster
 // count matters. kOutOfMemory is no verdict on the program: its tensors hold more than
 // kMaxInterpretedElements. The runtime decides only whether kHostElementAccess exists; whether the
 // rings suffice is RingModel's question. Any thread may call.
 [[nodiscard]] Verdict interpret(const Program& program, const Arch& arch = *architectures().front(),
-                                Runtime runtime = Runtime::kHostBuilt);
+                                Runtime runtime = Runtime::kHostBuilt,
+                                const Observer& observer = {});
 
 // Fails with that kOutOfMemory.
 [[nodiscard]] Status check_interpretable(const Program& program);

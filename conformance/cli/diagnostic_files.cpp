@@ -1,0 +1,93 @@
+#include "conformance/cli/diagnostic_files.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "conformance/cli/reply.h"
+#include "conformance/diagnose/chrome_trace.h"
+#include "conformance/diagnose/graph_text.h"
+#include "conformance/diagnose/pmu_csv.h"
+#include "conformance/diagnose/statistics.h"
+#include "props/program/file.h"
+
+namespace lockstep::conformance {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct TextFile {
+  fs::path path;
+  std::string (*text_of)(const RunRecord& record);
+};
+
+std::vector<TextFile> text_files(const Arguments& arguments) {
+  const DiagnosticFlags& flags = arguments.diagnostics;
+  std::vector<TextFile> files{
+      {arguments.output, chrome_trace},
+      {flags.deps, [](const RunRecord& record) { return graph_json(record.graph); }},
+      {flags.dot, [](const RunRecord& record) { return graph_dot(record.graph); }},
+      {flags.stats, statistics_json},
+      {flags.pmu, pmu_csv}};
+  std::erase_if(files, [](const TextFile& file) { return file.path.empty(); });
+  return files;
+}
+
+Status check_paths(const Arguments& arguments, std::span<const TextFile> files) {
+  std::vector<fs::path> outputs;
+  for (const TextFile& file : files) outputs.push_back(file.path);
+  if (const fs::path folder = arguments.diagnostics.dump; !folder.empty()) {
+    outputs.push_back(folder / "manifest.json");
+  }
+  std::error_code ignored;
+  const auto resolved = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  std::vector<fs::path> taken;
+  for (const std::string& program : arguments.programs) taken.push_back(resolved(program));
+  for (const fs::path& output : outputs) {
+    // A device or a pipe loses nothing.
+    if (fs::is_other(output, ignored)) continue;
+    if (std::ranges::count(taken, resolved(output)) != 0) {
+      return fail(ErrorCode::kInvalidArgument,
+                  "the output " + in_quotes(output.string()) +
+                      " would overwrite the program or another output");
+    }
+    taken.push_back(resolved(output));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<RunReport> run_with_diagnostics(const Arguments& arguments, Worker& worker,
+                                       const RunArgs& args, const Orchestrate& orchestrate,
+                                       RunOptions options) {
+  const DiagnosticFlags& flags = arguments.diagnostics;
+  const std::vector<TextFile> files = text_files(arguments);
+  if (files.empty() && flags.dump.empty()) return worker.run(args, orchestrate, options);
+  LOCKSTEP_TRY(check_paths(arguments, files));
+  if (!flags.pmu.empty()) options.trace_level = TraceLevel::kPmu;
+  std::optional<DumpOptions> dump;
+  if (!flags.dump.empty()) dump = DumpOptions{.kernels = flags.dump_kernels};
+  for (const std::string& kernel : flags.dump_kernels) {
+    if (worker.kernels().find(kernel) != KernelId::kNone) continue;
+    return fail(ErrorCode::kInvalidArgument,
+                "--dump-kernel: no kernel is named " + in_quotes(kernel));
+  }
+
+  const Result<RunRecord> record = record_run(worker, args, orchestrate, std::move(options), dump);
+  LOCKSTEP_TRY(record);
+  for (const TextFile& file : files) {
+    const std::string text = file.text_of(*record);
+    LOCKSTEP_TRY(props::write_file(file.path, std::as_bytes(std::span(text))));
+  }
+  if (dump) LOCKSTEP_TRY(write_dump(record->arguments, record->graph, flags.dump));
+  if (record->arguments.omitted > 0) {
+    note("note: the dump reached its limit of 1 GiB, and lacks " +
+         std::to_string(record->arguments.omitted) + " files; narrow it with --dump-kernel\n");
+  }
+  if (!record->verdict) return std::unexpected(record->verdict.error());
+  return RunReport{.completed = *record->verdict, .rings = record->rings};
+}
+
+}  // namespace lockstep::conformance

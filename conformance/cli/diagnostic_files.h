@@ -1,0 +1,16 @@
+// The files that `run` writes beside its results.
+#pragma once
+
+#include "conformance/cli/arguments.h"
+#include "runtime/worker/worker.h"
+
+namespace lockstep::conformance {
+
+// As worker.run(), and writes the diagnostics that the arguments ask for, even if the run fails.
+// Before running, it refuses paths that name a program or each other.
+[[nodiscard]] Result<RunReport> run_with_diagnostics(const Arguments& arguments, Worker& worker,
+                                                     const RunArgs& args,
+                                                     const Orchestrate& orchestrate,
+                                                     RunOptions options);
+
+}  // namespace lockstep::conformance
