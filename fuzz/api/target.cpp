@@ -28,6 +28,7 @@ constexpr auto kEpisodes = std::to_array<Episode>({
     {"kernel mode", api::launch_in_kernel_mode},
     {"trace", api::trace_a_run},
     {"overlap", api::hold_a_run_in_flight},
+    {"instruments", api::use_instruments},
 });
 
 }  // namespace

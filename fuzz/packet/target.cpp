@@ -69,6 +69,29 @@ Complaint check_describable(const CheckedPacket& packet) {
   return "a name reaches messages with a control character in it";
 }
 
+// A slip in the validator may admit a packet that happens to run. This says again, in its own way,
+// what docs/packets.md says of the lists of tasks.
+Complaint check_tasks_tile(const Image& image) {
+  std::array<std::uint64_t, 4> used{};
+  auto& [args, scalars, edges, calls] = used;
+  for (std::uint32_t index = 0; index < image.tasks.size(); ++index) {
+    const TaskRecord& task = image.tasks[index];
+    if (task.first_arg != args || task.first_scalar != scalars || task.first_edge != edges)
+      return "a task's records do not follow those of the one before";
+    args += task.arg_count;
+    scalars += task.scalar_count;
+    edges += task.edge_count;
+    calls += task.kind == TaskKind::kGraph ? 1 : 0;
+    if (edges > image.edges.size() ||
+        std::ranges::any_of(image.producers_of(task), [index](auto from) { return from >= index; }))
+      return "a task waits for one that is not earlier";
+  }
+  if (used == decltype(used){image.args.size(), image.scalars.size(), image.edges.size(),
+                             image.calls.size()})
+    return std::nullopt;
+  return "some records belong to no task";
+}
+
 // The device memory of one launch, each piece in an allocation of its own.
 struct Resources {
   Slot slot;
@@ -163,6 +186,9 @@ Complaint PacketTarget::examine(Input input) {
     return check_refused(idle_device_, idle_slot_, packet, ErrorCode::kInvalidPacket);
   }
   if (Complaint complaint = check_describable(*checked)) return complaint;
+  for (const LinkedImage& linked : checked->linkage().images.values()) {
+    if (Complaint complaint = check_tasks_tile(linked.image)) return complaint;
+  }
   for (const Arch* arch : architectures()) {
     if (const Complaint complaint = launch(*arch, packet)) {
       return fmt::format("on {}: {}", arch->name, *complaint);

@@ -42,6 +42,7 @@ Result<BuildLease> Worker::State::build_ahead(const RunArgs& args, const Orchest
     shown.add(std::move(tensor));
   }
   for (const Scalar scalar : args.scalars()) shown.scalar(scalar);
+  if (args.assumes_written()) shown.assume_written();
 
   const auto read = [&](std::span<std::byte> element, DeviceAddress source) -> Status {
     queue_.wait_until_at_most(0);
