@@ -33,7 +33,7 @@ void hold_a_run_in_flight(Session& session);
 // Scalars are converted and compared as exact arithmetic says.
 void convert_numbers(Session& session);
 
-// Poison, counters and signatures.
+// Poison, counters, signatures, partly written temporaries and shared heaps.
 void use_instruments(Session& session);
 
 }  // namespace lockstep::fuzz::api

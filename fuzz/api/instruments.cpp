@@ -1,4 +1,6 @@
-// Options that are there to observe a run must really do so.
+// What a run tells of itself, and what it is told to check: poison, counters, signatures, gaps,
+// heap.
+#include <bit>
 #include <chrono>
 
 #include "fuzz/api/episodes.h"
@@ -114,10 +116,63 @@ void check_a_signature(Session& session) {
                  only_if(has_check && value % 2 == 1, bad_program("it takes an even number")));
 }
 
+// Writes these elements of its tensor, one at a time.
+void write_some(GraphBody& body, KernelId fill, std::uint32_t mask) {
+  for (std::uint32_t at = 0; mask >> at != 0; ++at) {
+    if ((mask >> at & 1) != 0)
+      body.submit(fill, TaskArgs().add_output(body.tensor(0).at({at})).add_scalar(at));
+  }
+}
+
+// A call initialises just what its nodes write. The temporary has no name, so it goes by number.
+void read_after_a_partial_call(Session& session) {
+  constexpr std::uint32_t kLength = 4;
+  const std::uint32_t mask = session.choices.below(1U << kLength);
+  const std::uint32_t earlier = session.choices.below(3);
+  Words out(kLength);
+  const auto orchestrate = [&](Orchestration& graph) {
+    Tensor target;
+    for (std::uint32_t made = 0; made <= earlier; ++made)
+      target = graph.allocate({DType::kU32, {kLength}});
+    graph.submit_graph(write_some, TaskArgs().add_tensors(target), session.builtins.fill, mask);
+    graph.submit(session.builtins.copy, TaskArgs().add_input(target).add_output(graph.tensor(0)));
+  };
+  const Verdict verdict = only_if(
+      mask != (1U << kLength) - 1,
+      failure(ErrorCode::kUninitializedRead, " of temporary " + std::to_string(earlier) + ",",
+              "[" + std::to_string(std::countr_one(mask)) + "]"));
+  if (session.expect(
+          session.worker.run(RunArgs().out("out", out), orchestrate, session.draw_options()),
+          verdict))
+    require_equal(out, {0, 1, 2, 3});
+}
+
+void use_scratch(GraphBody& body, KernelId kernel) {
+  body.submit(kernel,
+              TaskArgs().add_inout(body.tensor(0)).add_output(NewTensor{DType::kU8, {100}}));
+}
+
+// Calls that wait for each other share one heap, however many they are, and others have their own.
+void measure_the_heap_of_calls(Session& session) {
+  const std::uint32_t chains = session.choices.between(1, 3);
+  const std::uint32_t length = 1U << session.choices.below(10);
+  Words cells(chains);
+  const auto orchestrate = [&](Orchestration& graph) {
+    for (std::uint32_t call = 0; call < chains * length; ++call) {
+      graph.submit_graph(use_scratch, TaskArgs().add_tensors(graph.tensor(0).at({call % chains})),
+                         session.noop);
+    }
+  };
+  const RunReport report = session.succeed(session.worker.run(
+      RunArgs().inout("cells", cells), orchestrate, session.draw_options(Runtime::kHostBuilt)));
+  require_equal(report.rings.peak[0].heap_bytes, std::uint64_t{chains} * 128, "bytes of heap");
+}
+
 }  // namespace
 
 void use_instruments(Session& session) {
-  one_of(session.choices, {look_at_poison, count_each_block, check_a_signature})(session);
+  one_of(session.choices, {look_at_poison, count_each_block, check_a_signature,
+                           read_after_a_partial_call, measure_the_heap_of_calls})(session);
 }
 
 }  // namespace lockstep::fuzz::api

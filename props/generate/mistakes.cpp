@@ -246,7 +246,10 @@ PlantedMistake plant_mistake(Program& program, Choices& choices) {
                                   : kMistakeKindCount;
     const auto kind =
         attempt < 16 ? static_cast<MistakeKind>(choices.below(kinds)) : MistakeKind::kUnknownKernel;
-    const auto planted = Planter(program, expansion, choices, kind).plant();
+    // Some kinds suit few of a program's tasks, and would be rare on one try.
+    std::optional<PlantedMistake> planted;
+    for (int tries = 0; tries < 3 && !planted; ++tries)
+      planted = Planter(program, expansion, choices, kind).plant();
     if (!planted) continue;
     for (Body* body : bodies_of(program)) {
       // The program may still be valid, and its loose tasks may now need other edges.
