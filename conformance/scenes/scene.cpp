@@ -15,7 +15,7 @@ Scene scene(std::string name, Result<SceneResult> (*body)(SceneRun&, Parameters.
             return body(run, parameters...);
           },
           Variation::kNone,
-          [=](Worker& worker, const ProgramUse& use) {
+          [=](Worker& worker, const SceneUse& use) {
             const RunOptions options;
             SceneRun run(worker, options);
             run.lend_to(use);

@@ -63,7 +63,7 @@ enum class SceneMode : std::uint8_t {
   kReplayed,
 };
 
-using ProgramUse = std::function<void(const RunArgs&, const std::function<void(Orchestration&)>&)>;
+using SceneUse = std::function<void(const RunArgs&, const std::function<void(Orchestration&)>&)>;
 
 struct Scene {
   // Letters, digits and underscores.
@@ -76,7 +76,7 @@ struct Scene {
       run;
   Variation variation = Variation::kNone;
   // Registers the scene's kernels, and hands its program to `use` instead of running it.
-  std::function<void(Worker& fresh_worker, const ProgramUse& use)> lend;
+  std::function<void(Worker& fresh_worker, const SceneUse& use)> lend;
 };
 
 // The rings, grown to what a run has reported as needed.

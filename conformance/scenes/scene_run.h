@@ -53,7 +53,7 @@ class SceneRun {
   void expect_need(const RingSizes& need) { need_ = need; }
 
   // The expect_ call then hands the program to this, and fails without running it.
-  void lend_to(ProgramUse use) { use_ = std::move(use); }
+  void lend_to(SceneUse use) { use_ = std::move(use); }
 
   // A failure is kept for the expect_ call.
   [[nodiscard]] KernelId kernel(KernelSpec spec);
@@ -115,7 +115,7 @@ class SceneRun {
   Worker& worker_;
   RunOptions options_;
   SceneMode mode_;
-  ProgramUse use_;
+  SceneUse use_;
   std::vector<HostTensor> tensors_;
   std::vector<Scalar> scalars_;
   std::optional<RingSizes> need_;
