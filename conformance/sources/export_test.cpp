@@ -11,11 +11,6 @@ namespace {
 
 using testing::HasSubstr;
 
-std::uint64_t number_from(const char* variable, std::uint64_t otherwise) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
-}
-
 // The kernels are the same in every export, so with one directory they are compiled once.
 void expect_export_means_the_same(const props::Program& program, bool keeps_graphs,
                                   const TemporaryDirectory& directory) {
@@ -50,15 +45,12 @@ void expect_export_means_the_same(const props::Program& program, bool keeps_grap
   }
 }
 
-// LOCKSTEP_EXPORTS and LOCKSTEP_FIRST_EXPORT choose other programs.
 TEST(Export, GeneratedProgramsEqualTheInterpreter) {
   const TemporaryDirectory directory;
-  const std::uint64_t first = number_from("LOCKSTEP_FIRST_EXPORT", 1);
-  for (std::uint64_t seed = first; seed < first + number_from("LOCKSTEP_EXPORTS", 4); ++seed) {
-    SCOPED_TRACE("lockstep gen --seed " + std::to_string(seed));
+  for_each_export_seed(4, [&](std::uint64_t seed) {
     props::Choices choices(seed);
     expect_export_means_the_same(generate_program(choices), seed % 2 == 0, directory);
-  }
+  });
 }
 
 props::Program program_with(std::string_view tasks) {

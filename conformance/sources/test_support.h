@@ -24,6 +24,21 @@ inline std::vector<RunOptions> all_ways_to_run() {
           {.threads = 2, .runtime = Runtime::kStreaming}};
 }
 
+// LOCKSTEP_EXPORTS and LOCKSTEP_FIRST_EXPORT choose other programs.
+template <class Visit>
+void for_each_export_seed(std::uint64_t usual_count, const Visit& visit) {
+  const auto number_from = [](const char* variable, std::uint64_t otherwise) -> std::uint64_t {
+    const char* text = std::getenv(variable);
+    return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+  };
+  const std::uint64_t first = number_from("LOCKSTEP_FIRST_EXPORT", 1);
+  for (std::uint64_t seed = first; seed < first + number_from("LOCKSTEP_EXPORTS", usual_count);
+       ++seed) {
+    SCOPED_TRACE("lockstep gen --seed " + std::to_string(seed));
+    visit(seed);
+  }
+}
+
 class TemporaryDirectory {
  public:
   TemporaryDirectory() : path_(testing::TempDir() + "lockstep-XXXXXX") {

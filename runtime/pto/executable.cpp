@@ -78,8 +78,7 @@ void Executable::stage(const Poisoning& poisoning) {
     }
     const std::size_t width = element_bytes(tensor.dtype);
     for (std::size_t position = 0; position < tensor.destination.size() / width; ++position) {
-      const std::uint64_t bits =
-          output_poison(tensor.dtype, index < poisoning.strong_below, index, position);
+      const std::uint64_t bits = output_poison(tensor.dtype, poisoning, index, position);
       std::memcpy(copy + position * width, &bits, width);
     }
   }

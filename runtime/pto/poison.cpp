@@ -1,5 +1,7 @@
 #include "runtime/pto/poison.h"
 
+#include "runtime/base/random.h"
+
 namespace lockstep::pto {
 namespace {
 
@@ -25,15 +27,18 @@ std::uint64_t temporary_poison(DType dtype, bool strong) {
   return dtype == DType::kBool ? 1 : strong_poison(dtype).bits;
 }
 
-std::uint64_t output_poison(DType dtype, bool strong, std::uint64_t argument,
+std::uint64_t output_poison(DType dtype, const Poisoning& poisoning, std::uint64_t argument,
                             std::uint64_t position) {
-  if (!strong) {
+  if (argument >= poisoning.strong_below) {
     return kind_of(dtype) == NumberKind::kFloat ? std::uint64_t{1} << (8 * element_bytes(dtype) - 1)
                                                 : 0;
   }
   if (dtype == DType::kBool) return 1;
   const auto [bits, variants] = strong_poison(dtype);
-  return bits + 1 + (argument + position) % variants;
+  if (!poisoning.is_scrambled) return bits + 1 + (argument + position) % variants;
+  // The top bits stay, which keeps a float finite.
+  const std::uint64_t spread = std::uint64_t{1} << (8 * element_bytes(dtype) * 3 / 4 - 1);
+  return bits + 1 + Random(argument << 32 | position).next() % spread;
 }
 
 }  // namespace lockstep::pto

@@ -21,6 +21,9 @@ struct Poisoning {
   std::uint64_t strong_below = 0;
   // The tasks that are given this one are marked.
   std::optional<std::uint64_t> watched;
+  // The strong poison has few values, so a copy from one unwritten element to another may look like
+  // no write. This gives each element of an OUT tensor its own, as far as the dtype allows.
+  bool is_scrambled = false;
 };
 
 inline constexpr Poisoning kAllStrong{.strong_below = ~std::uint64_t{0}};
@@ -28,7 +31,7 @@ inline constexpr Poisoning kAllStrong{.strong_below = ~std::uint64_t{0}};
 // An element's bits. No element of an OUT tensor has the strong poison of a temporary, and its own
 // differs from its neighbours', so that a copy of unwritten memory is not taken for no write.
 [[nodiscard]] std::uint64_t temporary_poison(DType dtype, bool strong);
-[[nodiscard]] std::uint64_t output_poison(DType dtype, bool strong, std::uint64_t argument,
-                                          std::uint64_t position);
+[[nodiscard]] std::uint64_t output_poison(DType dtype, const Poisoning& poisoning,
+                                          std::uint64_t argument, std::uint64_t position);
 
 }  // namespace lockstep::pto

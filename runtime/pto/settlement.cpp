@@ -35,7 +35,8 @@ std::optional<std::string> find_effect(const RunArgs& args, const Trial& base, c
 
 // Races, unordered float sums and clocks make runs differ too, so the poison is blamed only for
 // what a seeded schedule otherwise repeats.
-Status find_dependence(Executable& executable, RunOptions options, std::uint64_t buffers) {
+Status find_dependence(Executable& executable, RunOptions options, std::uint64_t buffers,
+                       bool is_scrambled) {
   options.seed = options.seed.value_or(1);
   options.threads = 0;
   const RunArgs& args = executable.callers();
@@ -44,7 +45,8 @@ Status find_dependence(Executable& executable, RunOptions options, std::uint64_t
   const Trial again = Trial::run(executable, {}, options);
   LOCKSTEP_TRY(again.report);
   const auto effect_below = [&](std::uint64_t buffer) {
-    return find_effect(args, base, Trial::run(executable, {buffer}, options), &again);
+    return find_effect(
+        args, base, Trial::run(executable, {buffer, std::nullopt, is_scrambled}, options), &again);
   };
   std::optional<std::string> effect = effect_below(kAllStrong.strong_below);
   if (!effect) return {};
@@ -79,6 +81,18 @@ Status find_dependence(Executable& executable, RunOptions options, std::uint64_t
                             "start from the caller's values, or write the elements first",
                             name)
               : "A temporary starts undefined: write the elements first"));
+}
+
+bool seems_partly_unwritten(const RunArgs& args, const Trial& mild, const Trial& strong) {
+  for (std::size_t argument = 0; argument < mild.tensors.size(); ++argument) {
+    const RunTensor& tensor = args.tensors()[argument];
+    if (tensor.direction != Direction::kOut) continue;
+    for (std::size_t at = 0; at < tensor.destination.size() / element_bytes(tensor.dtype); ++at) {
+      if (mild.kept_poison(tensor, argument, at) && strong.kept_poison(tensor, argument, at))
+        return true;
+    }
+  }
+  return false;
 }
 
 // `strong` is null if nothing was undefined.
@@ -126,9 +140,16 @@ Result<Settlement> run_and_settle(Executable& executable, const RunOptions& opti
     });
     strong = Trial::run(executable, kAllStrong, plain(options));
     if (find_effect(args, mild, *strong)) {
-      LOCKSTEP_TRY(find_dependence(executable, plain(options), settlement.observed.buffers));
+      LOCKSTEP_TRY(find_dependence(executable, plain(options), settlement.observed.buffers, false));
     }
     LOCKSTEP_TRY(strong->report);
+    if (seems_partly_unwritten(args, mild, *strong)) {
+      const Trial scrambled =
+          Trial::run(executable, {kAllStrong.strong_below, std::nullopt, true}, plain(options));
+      if (find_effect(args, mild, scrambled))
+        LOCKSTEP_TRY(
+            find_dependence(executable, plain(options), settlement.observed.buffers, true));
+    }
   }
   settlement.unwritten = copy_back(args, mild, strong ? &*strong : nullptr);
   settlement.report = std::move(*mild.report);

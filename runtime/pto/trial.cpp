@@ -25,8 +25,7 @@ Trial Trial::run(Executable& executable, const Poisoning& poisoning, const RunOp
 
 bool Trial::kept_poison(const RunTensor& tensor, std::size_t argument, std::size_t position) const {
   if (tensor.direction != Direction::kOut) return false;
-  const std::uint64_t bits =
-      output_poison(tensor.dtype, argument < poisoning.strong_below, argument, position);
+  const std::uint64_t bits = output_poison(tensor.dtype, poisoning, argument, position);
   return std::memcmp(element(argument, tensor.dtype, position), &bits,
                      element_bytes(tensor.dtype)) == 0;
 }
