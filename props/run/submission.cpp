@@ -70,7 +70,7 @@ class LoweredProgram::Submission {
     for (const Step& step : scope.steps) {
       if (to_.failed()) return;
       if (const auto* inner = std::get_if<Scope>(&step)) {
-        const lockstep::Scope open = inner->manual ? to_.manual_scope() : to_.scope();
+        const lockstep::Scope open = inner->manual ? to_.manual_scope(kNoSite) : to_.scope(kNoSite);
         submit_scope(*inner);
       } else {
         submit_step(step, body_.steps[steps_taken_++]);
