@@ -85,6 +85,7 @@ std::optional<Failure> failure_shown(const Page& page) {
 Result<CheckReport> check_subject(const Arguments& arguments, const ReportSubject& subject) {
   CheckOptions options = subject.check;
   options.run = arguments.run;
+  if (subject.own_check) return subject.own_check(options);
   CheckReport report;
   const auto use = [&](Worker& worker, const RunArgs& args, const Orchestrate& orchestrate) {
     report = check(worker, args, orchestrate, options);
@@ -113,6 +114,9 @@ Result<Page> run_for_page(const ReportSubject& subject, const props::RunSetup& s
   Result<Recorded> shown = record(subject, setup, !against.empty());
   LOCKSTEP_TRY(shown);
   Page page{std::move(shown->record), {.title = subject.title}};
+  if (Status judged = subject.judge ? subject.judge(setup) : Status(); !judged) {
+    page.record.verdict = std::unexpected(std::move(judged).error());
+  }
   if (against.empty()) return page;
   const Result<Side> other = other_side(subject, setup, against);
   LOCKSTEP_TRY(other);

@@ -22,6 +22,9 @@ struct ReportSubject {
   CheckOptions check;
   // Null unless the interpreter can run it.
   const props::Program* program = nullptr;
+  // For sources: what takes the place of check(), and the verdict that only several runs can give.
+  std::function<Result<CheckReport>(const CheckOptions& options)> own_check;
+  std::function<Status(const props::RunSetup& setup)> judge;
 };
 
 // Borrows the program.

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "conformance/cli/host_memory.h"
 #include "conformance/cli/loaded_program.h"
+#include "conformance/cli/report.h"
 #include "conformance/cli/subcommands.h"
 #include "conformance/sources/child.h"
 #include "conformance/sources/source_check.h"
@@ -13,6 +16,20 @@
 namespace lockstep::conformance {
 namespace {
 
+// A scene's runtime and ring sizes are in its Python test, and not in the program file.
+std::string_view flags_to_try(const Error& error, Runtime runtime) {
+  if (runtime == Runtime::kStreaming) {
+    return error.code == ErrorCode::kDeadlock && error.message.contains("enlarge the ring")
+               ? "\nGive the scene's ring sizes with --window N and --heap BYTES."
+               : "";
+  }
+  if (error.code == ErrorCode::kHostElementAccess)
+    return "\nSources written for tensormap_and_ringbuffer need --runtime tmr.";
+  if (error.code == ErrorCode::kOutOfMemory)
+    return "\nWith --runtime tmr, the temporaries of a scope that has closed are used again.";
+  return "";
+}
+
 class LoadedSources final : public LoadedProgram {
  public:
   explicit LoadedSources(std::unique_ptr<SourceProgram> program) : program_(std::move(program)) {}
@@ -20,11 +37,7 @@ class LoadedSources final : public LoadedProgram {
   Result<RunReport> run(const RunOptions& options, const Execute& execute) override {
     Result<pto::Settlement> settled = pto::run_and_settle(executable(), options, execute);
     if (settled) return std::move(settled->report);
-    if (settled.error().code == ErrorCode::kHostElementAccess &&
-        options.runtime == Runtime::kHostBuilt) {
-      settled.error().message +=
-          "\nSources written for tensormap_and_ringbuffer need --runtime tmr.";
-    }
+    settled.error().message += flags_to_try(settled.error(), options.runtime);
     return std::unexpected(std::move(settled).error());
   }
   [[nodiscard]] std::vector<props::Output> outputs() const override {
@@ -52,6 +65,8 @@ std::vector<const Arch*> chips_for(const Arguments& arguments) {
   if (subcommand == Subcommand::kParity || subcommand == Subcommand::kCompile) {
     return {architectures().begin(), architectures().end()};
   }
+  const Arch* other = find_arch(arguments.diagnostics.against);
+  if (other != nullptr && other != arguments.arch) return {arguments.arch, other};
   return {arguments.arch};
 }
 
@@ -64,7 +79,36 @@ Result<LoadedSources> load(const Arguments& arguments, const NamedSources& file,
   return LoadedSources(std::move(*loaded));
 }
 
+Result<Reply> report_on_sources(const Arguments& arguments, const NamedSources& file,
+                                pto::Monitor& monitor) {
+  // Records and findings point to source locations that their program owns.
+  std::deque<Result<LoadedSources>> programs;
+  const auto fresh = [&](const Arch& arch) -> Result<LoadedSources>& {
+    return programs.emplace_back(load(arguments, file, arch, monitor));
+  };
+  const auto prepare = [&](const Arch& arch, const ProgramUse& use) -> Status {
+    Result<LoadedSources>& loaded = fresh(arch);
+    LOCKSTEP_TRY(loaded);
+    return use(loaded->worker(), loaded->args(), loaded->orchestration());
+  };
+  const auto own_check = [&](const CheckOptions& options) -> Result<CheckReport> {
+    Result<LoadedSources>& loaded = fresh(*arguments.arch);
+    LOCKSTEP_TRY(loaded);
+    return check_sources(loaded->executable(), options);
+  };
+  const auto judge = [&](const props::RunSetup& setup) -> Status {
+    Result<LoadedSources> loaded = load(arguments, file, *setup.arch, monitor);
+    LOCKSTEP_TRY(loaded);
+    LOCKSTEP_TRY(loaded->run(setup.options, {}));
+    return {};
+  };
+  return report_on(
+      arguments, {.title = file.name, .prepare = prepare, .own_check = own_check, .judge = judge});
+}
+
 Result<Reply> answer(const Arguments& arguments, const NamedSources& file, pto::Monitor& monitor) {
+  if (arguments.subcommand == Subcommand::kReport)
+    return report_on_sources(arguments, file, monitor);
   Result<LoadedSources> loaded = load(arguments, file, *arguments.arch, monitor);
   LOCKSTEP_TRY(loaded);
   if (arguments.subcommand == Subcommand::kRun)
@@ -119,7 +163,7 @@ std::string toolchain_flags(const Arguments& arguments) {
 bool takes_sources(Subcommand subcommand) {
   using enum Subcommand;
   return subcommand == kRun || subcommand == kCheck || subcommand == kParity ||
-         subcommand == kBench || subcommand == kCompile;
+         subcommand == kBench || subcommand == kCompile || subcommand == kReport;
 }
 
 Status compile_sources(const Arguments& arguments, std::span<NamedSources> files) {

@@ -64,6 +64,74 @@ TEST_F(SourcesCommand, BenchesAndTraces) {
                  "names C++ sources");
 }
 
+TEST_F(SourcesCommand, ReportsOnARunAFindingAndAComparison) {
+  const std::string report = "report -o page.html ";
+  for (const std::string flags : {"", "--check --runtime tmr", "--against a5", "--against tmr"}) {
+    std::ignore = succeed(report + scene("graph_execution/program.json") + " " + flags);
+    EXPECT_THAT(read("page.html"), HasSubstr("mul.cpp")) << flags;
+  }
+  for (const std::string flags : {"", "--check"}) {
+    expect_failure(report + scene("bgemm/declared-out.json") + " " + flags, 1,
+                   "uninitialized-read");
+    EXPECT_THAT(read("page.html"), HasSubstr("bgemm.cpp:45"));
+  }
+}
+
+TEST_F(SourcesCommand, AShortageNamesTheFlagThatHelps) {
+  expect_failure("run --runtime tmr --window 1 " + scene("bgemm/program.json"), 1, "deadlock",
+                 "--window N");
+  write("main.cpp", R"(#include "pto_orchestration_api.h"
+extern "C" void aicpu_orchestration_entry(const ChipTaskArgs&) {
+  const uint32_t shape[] = {1 << 24};
+  for (int i = 0; i < 400; ++i) PTO2_SCOPE() { alloc_tensors(TensorCreateInfo(shape, 1)); }
+})");
+  write("p.json", R"({"version": 1, "orchestration": {"source": "main.cpp"}})");
+  expect_failure("run p.json --cache cache", 1, "out-of-memory", "--runtime tmr");
+}
+
+TEST_F(SourcesCommand, PortableOrderFollowsCreatorsAndTheTagsOfCalls) {
+  write("main.cpp", R"(#include "pto_orchestration_api.h"
+template <class T> TaskOutputTensors put(const T& out) {
+  CoreTaskArgs args;
+  args.add_output(out);
+  return rt_submit_aiv_task(0, args);
+}
+void body(const GraphTaskArgs& call) { put(call.tensor(1).ref()); }
+extern "C" void aicpu_orchestration_entry(const ChipTaskArgs& run) {
+  const uint32_t shape[] = {16}, half[] = {16};
+  const TensorCreateInfo request(shape, 1);
+  const ChipTensor x = run.tensor(0).ref().view(shape, half);
+  const uint64_t mode = run.scalar(0);
+  if (mode < 2) {
+    const ChipTensor made = (mode == 0 ? put(request) : alloc_tensors(request)).get_ref(0);
+    if (mode == 1) put(made);
+    put(made);
+    return;
+  }
+  put(x);
+  const ChipTensor spare = alloc_tensors(request).get_ref(0);
+  GraphTaskArgs call;
+  call.add_input(spare);
+  mode == 2 ? call.add_inout(x) : call.add_output(x);
+  rt_submit_graph(&body, call);
+})");
+  write("k.cpp", R"(#include "tensor.h"
+extern "C" void kernel_entry(int64_t* args) {
+  const ChipTensor& out = *(ChipTensor*)args[0];
+  out.data_as<float>()[out.start_offset] = 1;
+})");
+  // Only the creator, or a call's INOUT, orders an output after a writer.
+  for (const int mode : {0, 1, 2, 3}) {
+    write("p.json", R"({"version": 1, "orchestration": {"source": "main.cpp"},
+        "tensors": [{"name": "x", "dtype": "f32", "shape": [32], "direction": "inout", "fill": 0}],
+        "kernels": [{"id": 0, "source": "k.cpp", "core": "aiv"}], "scalars": [)" +
+                        std::to_string(mode) + "]}");
+    EXPECT_THAT(lockstep("check --portable p.json --cache cache").out,
+                HasSubstr(mode % 2 == 0 ? "no findings" : "warning[portable-order]"))
+        << mode;
+  }
+}
+
 TEST_F(SourcesCommand, ACrashOrACompilerErrorStillGivesOneObject) {
   write("main.cpp", R"(#include "pto_orchestration_api.h"
 extern "C" void aicpu_orchestration_entry(const ChipTaskArgs&) { rt_submit_aiv_task(3, CoreTaskArgs()); })");
