@@ -21,6 +21,19 @@ enum class Declarations : std::uint8_t {
   kLoose,
 };
 
+// A tensor of a graph call, as its caller tagged it.
+struct CallArgument {
+  // Among the call's arguments in the image, which has one for each buffer.
+  std::uint32_t stretch;
+  // From the start of the buffer.
+  std::uint32_t offset;
+  Layout layout;
+  Access access;
+};
+
+// For the top-level call with this submission number.
+using CallArguments = std::function<std::vector<CallArgument>(std::uint32_t number)>;
+
 struct CheckOptions {
   // The runtime, rings and limits. The checker always runs seeded, starting from this seed or 1,
   // and sets the poison and the trace itself. A kernel wrapper runs inside the checker's.
@@ -37,6 +50,8 @@ struct CheckOptions {
   // For kLoose: whether a tensor starts without contents, given its position among the run's
   // arguments, or kNoIndex. By default OUT tensors and temporaries without an initial value do.
   std::function<bool(const BufferRecord& tensor, std::uint32_t argument)> starts_undefined;
+  // For `portable`. An image lacks a call's tags, so by default they are taken from its nodes.
+  CallArguments call_arguments;
   // Adds the caller's own findings, last. The build is null if the program was refused.
   std::function<void(const HostBuild* build, std::vector<Finding>& findings)> more_findings;
 };

@@ -42,7 +42,8 @@ void report_launches(Subject& subject, Findings& findings) {
 
 void report_portability(Subject& subject, const FlatGraph& graph, Races& races,
                         Findings& findings) {
-  const std::vector<std::vector<std::uint32_t>> producers = reference_producers(graph);
+  const std::vector<std::vector<std::uint32_t>> producers =
+      reference_producers(graph, subject.options().call_arguments);
   const Order order(graph, [&](std::uint32_t task) { return std::span(producers[task]); });
   for (const Race& race : races.find(order)) {
     Finding finding = finding_for(race, codes::kPortableOrder, Severity::kWarning, graph, findings);

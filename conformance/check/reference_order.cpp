@@ -15,11 +15,30 @@ const LooseTask* looseness_of(const FlatGraph& graph, std::uint32_t task) {
   return found != loose.end() && found->number == number ? &*found : nullptr;
 }
 
-Touches all_arguments(const FlatGraph& graph) {
+// These touches' `arg` counts the caller's tensors, as is_loose() does, and not the image's.
+void add_call(std::uint32_t call, std::span<const CallArgument> arguments, Touches& touches) {
+  const FlatGraph& graph = touches.graph();
+  for (std::uint32_t arg = 0; arg < arguments.size(); ++arg) {
+    const CallArgument& argument = arguments[arg];
+    if (argument.stretch >= graph.task(call).record->arg_count) continue;
+    Runs elements;
+    add_view(elements, LayoutRecord::of(argument.layout), argument.offset);
+    normalise(elements);
+    touches.add({{call, arg}, graph.use(call, argument.stretch).tensor, argument.access},
+                std::move(elements));
+  }
+}
+
+Touches all_arguments(const FlatGraph& graph, const CallArguments& call_arguments) {
   Touches touches(graph);
-  for (const std::uint32_t task : graph.sequence()) {
-    if (task == kNoIndex || graph.task(task).callee != kNoIndex) continue;
-    if (graph.task(task).record->kind == TaskKind::kAllocation) continue;
+  for (std::uint32_t at = 0; at < graph.sequence().size(); ++at) {
+    const std::uint32_t task = graph.sequence()[at];
+    if (task == kNoIndex) continue;
+    if (const FlatTask& call = graph.task(task); call.callee != kNoIndex) {
+      if (call_arguments && call.frame == 0 && call.start == at)
+        add_call(task, call_arguments(call.number), touches);
+      continue;
+    }
     for (std::uint32_t arg = 0; arg < graph.task(task).record->arg_count; ++arg) {
       const FlatUse use = graph.use(task, arg);
       if (use.view->elements != 0 &&
@@ -32,9 +51,9 @@ Touches all_arguments(const FlatGraph& graph) {
 
 class Inference {
  public:
-  explicit Inference(const FlatGraph& graph)
+  Inference(const FlatGraph& graph, const CallArguments& call_arguments)
       : graph_(graph),
-        touches_(all_arguments(graph)),
+        touches_(all_arguments(graph, call_arguments)),
         states_(touches_),
         creators_(graph.tensors().size(), kUntouched),
         producers_(graph.tasks().size()) {}
@@ -70,7 +89,7 @@ class Inference {
     std::uint32_t extended_to = 0;
   };
 
-  // A call touches what its nodes do, outside its own temporaries.
+  // A call whose tags are unknown touches what its nodes do, outside its own temporaries.
   [[nodiscard]] std::vector<Touch> touches_of(std::uint32_t task) const {
     const FlatTask& own = graph_.task(task);
     const auto position = [this](const Touch& touch) {
@@ -80,12 +99,14 @@ class Inference {
     std::map<std::uint32_t, Access> tags;
     for (auto touch = std::ranges::lower_bound(touches_.list(), own.start, {}, position);
          touch != touches_.list().end() && position(*touch) <= own.end; ++touch) {
+      const bool is_tagged = !touches.empty() && touches.front().party.task == task;
+      if (is_tagged && touch->party.task != task) break;
       if (own.callee != kNoIndex && graph_.tensors()[touch->tensor].frame >= own.callee) continue;
       touches.push_back(*touch);
       Access& tag = tags.emplace(touch->tensor, touch->access).first->second;
       if (tag != touch->access) tag = Access::kReadWrite;
     }
-    if (own.callee == kNoIndex) return touches;
+    if (touches.empty() || touches.front().party.task == task) return touches;
     for (Touch& touch : touches) {
       if (touch.access == Access::kWrite) touch.access = tags[touch.tensor];
     }
@@ -96,6 +117,7 @@ class Inference {
     const LooseTask* loose = looseness_of(graph_, task);
     std::vector<Touch> touches = touches_of(task);
     for (const Touch& touch : touches) follow_creator(task, index, touch, loose);
+    if (graph_.task(task).record->kind == TaskKind::kAllocation) return;
     std::erase_if(touches, [&](const Touch& touch) {
       if (touch.party.task != task) return loose != nullptr && loose->manual;
       return graph_.is_predicate_operand(task, touch.party.arg) ||
@@ -116,9 +138,9 @@ class Inference {
       return;
     std::uint32_t& creator = creators_[touch.tensor];
     if (creator == kUntouched) {
-      const FlatUse use = graph_.use(touch.party.task, touch.party.arg);
-      const bool makes_it = touch.access == Access::kWrite && tensor.record->filled == 0 &&
-                            use.view->elements == tensor.record->elements;
+      const bool makes_it =
+          touch.access == Access::kWrite && touch.exactly == nullptr &&
+          graph_.use(touch.party.task, touch.party.arg).view->elements == tensor.record->elements;
       creator = makes_it ? index : kNoIndex;
     }
     const bool is_operand =
@@ -171,8 +193,9 @@ bool is_loose(const FlatGraph& graph, std::uint32_t task, std::uint32_t arg) {
          (loose->manual || (arg < kMaxTaskTensors && (loose->accesses >> arg & 1) != 0));
 }
 
-std::vector<std::vector<std::uint32_t>> reference_producers(const FlatGraph& graph) {
-  return Inference(graph).run();
+std::vector<std::vector<std::uint32_t>> reference_producers(const FlatGraph& graph,
+                                                            const CallArguments& call_arguments) {
+  return Inference(graph, call_arguments).run();
 }
 
 }  // namespace lockstep::conformance

@@ -36,10 +36,8 @@ void expect_export_means_the_same(const props::Program& program, bool keeps_grap
     }
   }
   // Lockstep infers more than the reference, so only the checker can tell that no edge is missing.
-  // It takes a call's tags from its nodes, and so misses the edges that a kept call's INOUT gives.
   const std::unique_ptr<SourceProgram> loaded = scene.load();
   for (const Finding& finding : check_sources(loaded->executable(), {.portable = true}).findings) {
-    if (finding.code == codes::kPortableOrder && finding.message.contains("node ")) continue;
     EXPECT_THAT(finding.code, testing::AnyOf(codes::kPortableCacheLine, codes::kPortableLimit))
         << finding;
   }

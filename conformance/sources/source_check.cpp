@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/base/scope_exit.h"
 #include "runtime/pto/settlement.h"
 
 namespace lockstep::conformance {
@@ -56,6 +57,22 @@ void restate_limits(const pto::Observations& observed, std::vector<Finding>& fin
   }
 }
 
+// The image has a stretch for each buffer, in order of first use, and one for each empty tensor.
+std::vector<CallArgument> arguments_of_call(const pto::Observations& observed, std::uint32_t call) {
+  const auto boundary = observed.boundaries.find(call);
+  if (boundary == observed.boundaries.end()) return {};
+  std::vector<CallArgument> arguments;
+  std::vector<std::uint32_t> slots;
+  for (const pto::Operand& operand : boundary->second) {
+    const bool is_empty = operand.layout.elements() == 0;
+    auto stretch = is_empty ? slots.end() : std::ranges::find(slots, operand.slot);
+    if (stretch == slots.end()) stretch = slots.insert(stretch, is_empty ? kNoIndex : operand.slot);
+    arguments.push_back({static_cast<std::uint32_t>(stretch - slots.begin()), operand.offset,
+                         operand.layout, operand.access});
+  }
+  return arguments;
+}
+
 void add_findings_of_a_run(pto::Executable& executable, const CheckOptions& options,
                            std::vector<Finding>& findings) {
   if (options.portable) {
@@ -84,6 +101,11 @@ void add_findings_of_a_run(pto::Executable& executable, const CheckOptions& opti
 CheckReport check_sources(pto::Executable& executable, CheckOptions options) {
   options.declarations = Declarations::kLoose;
   options.starts_undefined = [](const BufferRecord&, std::uint32_t) { return false; };
+  const bool kept = std::exchange(executable.keeps_boundaries, options.portable);
+  const ScopeExit restore([&] { executable.keeps_boundaries = kept; });
+  options.call_arguments = [&](std::uint32_t call) {
+    return arguments_of_call(executable.observed(), call);
+  };
   options.more_findings = [&, callers = options.more_findings](const HostBuild* build,
                                                                std::vector<Finding>& findings) {
     if (build != nullptr) add_findings_of_a_run(executable, options, findings);

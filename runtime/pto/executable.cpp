@@ -88,7 +88,7 @@ Orchestrate Executable::orchestration() {
   return [this](Orchestration& top) {
     observed_ = {};
     kernels_->begin_run();
-    const RunInputs inputs{staged_, directions_, poisoning_, least_logged};
+    const RunInputs inputs{staged_, directions_, poisoning_, least_logged, keeps_boundaries};
     Session(top, code_, *kernels_, inputs, observed_).orchestrate();
   };
 }

@@ -41,6 +41,8 @@ class Executable {
 
   // Messages below this level are dropped, and the rest go to standard error. kWarn at first.
   abi::LogLevel least_logged = abi::LogLevel::kWarn;
+  // Off at first, since Observations::boundaries grows with the run.
+  bool keeps_boundaries = false;
 
   [[nodiscard]] Worker& worker() const { return worker_; }
   [[nodiscard]] const RunArgs& callers() const { return callers_; }

@@ -33,6 +33,8 @@ class Observations {
 
   // One for each kind and place in the source.
   std::vector<Remark> remarks;
+  // Each graph call's tensors, by its number, if Executable::keeps_boundaries is set.
+  std::map<std::uint32_t, std::vector<Operand>> boundaries;
   bool asked_for_core_count = false;
   // Its buffers, as Poisoning counts them, and whether any was a temporary with no initial value.
   std::uint64_t buffers = 0;

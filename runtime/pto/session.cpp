@@ -199,6 +199,7 @@ PTO2TaskId Session::end_graph(bool body_returned) {
   }
   // What a body submitted before it threw stays submitted, as it would without the call.
   const TaskId id = tape_->submit(top_, player_);
+  if (inputs_.keeps_boundaries) observed_.boundaries[tasks_] = tape_->boundary();
   if (body_returned) {
     const std::optional<std::uint32_t> undeclared = tape_->undeclared();
     observed_.note_call(graph_key_, tasks_, *tape_,

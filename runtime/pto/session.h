@@ -25,6 +25,7 @@ struct RunInputs {
   std::span<const Direction> directions;
   const Poisoning& poisoning;
   abi::LogLevel least_logged;
+  bool keeps_boundaries;
 };
 
 // Make it inside the Orchestrate function, and use it on that thread.

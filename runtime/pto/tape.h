@@ -43,6 +43,7 @@ class Tape {
   [[nodiscard]] std::uint32_t nodes() const { return size32(digests_); }
   [[nodiscard]] std::uint32_t first_local() const { return first_local_; }
   [[nodiscard]] std::source_location site() const { return call_.site; }
+  [[nodiscard]] const std::vector<Operand>& boundary() const { return call_.operands; }
   [[nodiscard]] std::span<const NodeDigest> digests() const { return digests_; }
   // Calls with other boundaries than the first fall back to ordinary tasks on the reference.
   [[nodiscard]] std::uint64_t boundary_digest() const { return boundary_digest_; }
