@@ -43,6 +43,7 @@ Status check_paths(const Arguments& arguments, std::span<const TextFile> files) 
     return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   };
   std::vector<fs::path> taken;
+  taken.reserve(arguments.programs.size());
   for (const std::string& program : arguments.programs) taken.push_back(resolved(program));
   for (const fs::path& output : outputs) {
     // A device or a pipe loses nothing.
