@@ -38,7 +38,7 @@ bool is_same_kind(const Verdict& first, const Verdict& second) {
   return first.error().error.code == second.error().error.code;
 }
 
-class BackendExaminer final : public Examiner {
+class BackendExaminer final : public CaseExaminer {
  public:
   BackendExaminer(std::span<const NamedProgram> programs, const CampaignOptions& campaign,
                   const BackendOptions& backend, std::mutex& saving)

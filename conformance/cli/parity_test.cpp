@@ -90,9 +90,9 @@ class Shards : public CommandTest {
   // Writes 1.json, 2.json and so on.
   void run_shards(const std::string& words, int first, int count) const {
     for (int number = first; number < first + count; ++number) {
-      const std::string shard = std::to_string(number) + "/" + std::to_string(count);
-      write(std::to_string(number) + ".json",
-            lockstep(words + " --jobs 2 --json --shard " + shard).out);
+      const std::string flags =
+          " --jobs 2 --json --shard " + std::to_string(number) + "/" + std::to_string(count);
+      write(std::to_string(number) + ".json", lockstep(words + flags).out);
     }
   }
 

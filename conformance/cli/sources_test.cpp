@@ -47,7 +47,8 @@ TEST_F(SourcesCommand, BgemmWithCDeclaredOutAlwaysFails) {
   const std::string program = scene("bgemm/declared-out.json");
   for (const std::string flags :
        {"", "--arch a5 --seed 1", "--runtime tmr", "--runtime tmr --seed 2"}) {
-    expect_failure("run " + program + " " + flags, 1, "uninitialized-read",
+    const std::string command = "run " + program + " ";
+    expect_failure(command + flags, 1, "uninitialized-read",
                    "task 1 (kernel \"aiv/add.cpp\", bgemm.cpp:45) reads elements of \"C\"");
   }
   EXPECT_EQ(lockstep("check --json " + program).json().at("findings").at(0).at("code"),

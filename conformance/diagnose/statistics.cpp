@@ -23,6 +23,7 @@ std::uint32_t ring_of(const ScopeEvent& event) { return std::min(event.depth, kR
 std::string rings_json(const RunRecord& record) {
   const bool streams = record.runtime == Runtime::kStreaming;
   std::vector<std::string> rings;
+  rings.reserve(kRings);
   for (std::uint32_t ring = 0; ring < (streams ? kRings : 1); ++ring) {
     rings.push_back(JsonObject()
                         .json("size", streams ? size_json(record.ring_sizes[ring]) : "null")

@@ -27,7 +27,7 @@ class Campaign {
   Campaign(std::span<const ListedCase> listed, const CampaignOptions& options)
       : listed_(listed), options_(options), random_(options.seed) {}
 
-  Result<GateReport> work(Examiner& examiner) {
+  Result<GateReport> work(CaseExaminer& examiner) {
     // A job ends only when there is no more to do, or on an error.
     const ScopeExit stop_the_others([this] { end(); });
     GateReport report;
@@ -119,8 +119,9 @@ class Campaign {
 
 }  // namespace
 
-Result<GateReport> run_campaign(std::span<const ListedCase> listed, const CampaignOptions& options,
-                                const std::function<std::unique_ptr<Examiner>()>& make_examiner) {
+Result<GateReport> run_campaign(
+    std::span<const ListedCase> listed, const CampaignOptions& options,
+    const std::function<std::unique_ptr<CaseExaminer>()>& make_examiner) {
   Campaign campaign(listed, options);
   std::vector<std::future<Result<GateReport>>> jobs;
   // Before `jobs` waits for its threads.

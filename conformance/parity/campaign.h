@@ -42,9 +42,9 @@ struct Examined {
 };
 
 // For one job. An error ends the campaign.
-class Examiner {
+class CaseExaminer {
  public:
-  virtual ~Examiner() = default;
+  virtual ~CaseExaminer() = default;
 
   [[nodiscard]] virtual Result<Examined> listed(std::size_t position) = 0;
   [[nodiscard]] virtual Result<Examined> generated(std::uint64_t program_seed,
@@ -60,7 +60,7 @@ struct ListedCase {
 // `make_examiner` once, on its own thread.
 [[nodiscard]] Result<GateReport> run_campaign(
     std::span<const ListedCase> listed, const CampaignOptions& options,
-    const std::function<std::unique_ptr<Examiner>()>& make_examiner);
+    const std::function<std::unique_ptr<CaseExaminer>()>& make_examiner);
 
 // "completed 3", or the code of the refusal.
 [[nodiscard]] std::string agreement_on(const Result<std::uint64_t>& completed);

@@ -24,7 +24,7 @@ struct Gate {
   std::mutex saving;
 };
 
-class RigExaminer final : public Examiner {
+class RigExaminer final : public CaseExaminer {
  public:
   explicit RigExaminer(Gate& gate) : gate_(gate), flags_(flags_of(gate.rig)), rig_(gate.rig) {}
 

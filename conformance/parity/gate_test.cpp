@@ -146,7 +146,7 @@ TEST(Gate, StopsAfterAHandfulOfGeneratedMismatches) {
 }
 
 // Notes what it is dealt.
-class Listener final : public Examiner {
+class Listener final : public CaseExaminer {
  public:
   Listener(std::mutex& mutex, std::multiset<std::uint64_t>& dealt) : mutex_(mutex), dealt_(dealt) {}
 

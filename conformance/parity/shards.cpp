@@ -124,6 +124,7 @@ std::string shard_json(const ShardResult& result) {
     object.json(key, by_name.str());
   }
   std::vector<std::string> cases;
+  cases.reserve(report.cases.size());
   for (const GateCase& tried : report.cases) cases.push_back(case_json(tried));
   JsonObject generated;
   generated.text("name", report.generated.name)

@@ -141,6 +141,7 @@ std::string difference_json(const TaskGraph& graph, const Difference& difference
     note.tasks.push_back(*difference.task);
   }
   std::vector<std::string> elements;
+  elements.reserve(difference.elements.size());
   for (const auto& [position, left, right] : difference.elements) {
     elements.push_back(fmt::format("[{},{},{}]", position, json_string(left), json_string(right)));
   }

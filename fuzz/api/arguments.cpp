@@ -207,10 +207,11 @@ void bad_match(Session& session) {
       bad_argument("\"from\""),
       only_if(!stored, failure(ErrorCode::kInvalidState, "moved elsewhere"))};
   const RunOptions options = session.draw_options(Runtime::kHostBuilt);
-  // NOLINTNEXTLINE(bugprone-use-after-move): that is one of the mistakes.
+  // NOLINTBEGIN(bugprone-use-after-move): that is one of the mistakes.
   const bool ran =
       session.expect(stored ? worker.run(args, packet, options) : worker.run(args, lease, options),
                      verdicts[mistake]);
+  // NOLINTEND(bugprone-use-after-move)
   require_equal(to, Words(6, ran ? from[4] : 0));
 }
 

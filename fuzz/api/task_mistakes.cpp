@@ -198,8 +198,8 @@ Verdict scopes_in_any_order(Stage& stage) {
   std::array<Tensor, 3> tensors;
   const std::array<const char*, 3> names{"outer", "middle", "inner"};
   for (std::size_t at = 0; at < scopes.size(); ++at) {
-    scopes[at].reset(
-        new Scope(stage.graph.scope()));  // NOLINT(modernize-make-unique): it cannot move.
+    // NOLINTNEXTLINE(modernize-make-unique): it cannot move.
+    scopes[at].reset(new Scope(stage.graph.scope()));
     tensors[at] = stage.graph.allocate({DType::kU32, {1}, names[at], 3});
   }
   for (std::uint32_t left = stage.choices.below(4); left > 0; --left)

@@ -7,8 +7,8 @@
 #include "props/search/search.h"
 
 int main(int argc, char** argv) {
-  using namespace lockstep::props;
-  SearchOptions options;
+  namespace props = lockstep::props;
+  props::SearchOptions options;
   double seconds = options.time.count();
   std::string findings = "findings";
   CLI::App app("Tries generated programs until one breaks a claim, and then exits with 1.");
@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  options.time = Seconds(seconds);
-  const lockstep::Result<SearchReport> report = search(options);
+  options.time = props::Seconds(seconds);
+  const lockstep::Result<props::SearchReport> report = search(options);
   if (!report) {
     fmt::print(stderr, "{}\n", to_string(report.error()));
     return 2;
@@ -30,7 +30,7 @@ int main(int argc, char** argv) {
     fmt::print("ok {} programs\n", report->programs);
     return 0;
   }
-  const Finding& finding = *report->finding;
+  const props::Finding& finding = *report->finding;
   fmt::print("FAILED {} after {:.3f} s, shrunk to {} tasks\n{}\n", name_of(finding.mismatch.claim),
              report->time.count(), task_count(finding.trials), report_finding(finding, findings));
   return 1;
