@@ -66,14 +66,15 @@ TEST_F(SourcesCommand, BenchesAndTraces) {
 }
 
 TEST_F(SourcesCommand, ReportsOnARunAFindingAndAComparison) {
-  const std::string report = "report -o page.html ";
+  const auto report = [](const char* program) {
+    return "report -o page.html " + scene(program) + " ";
+  };
   for (const std::string flags : {"", "--check --runtime tmr", "--against a5", "--against tmr"}) {
-    std::ignore = succeed(report + scene("graph_execution/program.json") + " " + flags);
+    std::ignore = succeed(report("graph_execution/program.json") + flags);
     EXPECT_THAT(read("page.html"), HasSubstr("mul.cpp")) << flags;
   }
   for (const std::string flags : {"", "--check"}) {
-    expect_failure(report + scene("bgemm/declared-out.json") + " " + flags, 1,
-                   "uninitialized-read");
+    expect_failure(report("bgemm/declared-out.json") + flags, 1, "uninitialized-read");
     EXPECT_THAT(read("page.html"), HasSubstr("bgemm.cpp:45"));
   }
 }
