@@ -101,5 +101,15 @@ TEST(Rig, AgreesOnEachSideOfTheLimitsOfCalls) {
   }
 }
 
+TEST(Inference, ALooseWriteMeetsAViewThatItsOwnTaskBrings) {
+  // The third task writes all of x loosely and reads a new view of it. The fourth must wait for it.
+  const Program program = on_x(R"({"kernel": "fill", "args": ["x[2:]"], "scalars": [0]},
+      {"kernel": "fill", "args": ["x"], "scalars": [0]},
+      {"kernel": "fill", "args": ["x"], "scalars": [1], "if": ["x[3]", ">=", 0], "no_dep": [0]},
+      {"kernel": "copy", "args": ["x[3]", "x[0]"], "no_dep": [1]})");
+  const std::optional<Mismatch> mismatch = Rig().examine(program, 1, Claim::kExactOrder);
+  EXPECT_EQ(mismatch ? to_string(*mismatch) : "", "");
+}
+
 }  // namespace
 }  // namespace lockstep::props

@@ -177,10 +177,14 @@ std::uint32_t Dependencies::append(const TaskRecord& task, std::span<const ArgRe
       storage[count++] = *use;
   }
   const std::span<const Use> uses(storage.data(), count);
+  // And all are introduced, so that a write no longer takes its view to be alone.
+  for (const Use& use : uses) {
+    if (use.is_new && !use.is_ordered_write() && !index_.is_plainly_alone(use.view))
+      introduce(use.view);
+  }
   // Ordered writes go last, since they may remove the views that they cover.
   for (const Use& use : uses) {
     if (use.is_ordered_write()) continue;
-    if (use.is_new && !index_.is_plainly_alone(use.view)) introduce(use.view);
     if (writes(use.access)) [[unlikely]]
       order_side_write(use);
     else if (!use.loose)
