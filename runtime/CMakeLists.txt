@@ -40,5 +40,5 @@ if(LOCKSTEP_TESTS)
 endif()
 
 if(LOCKSTEP_BENCHMARKS)
-  add_subdirectory(bench)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

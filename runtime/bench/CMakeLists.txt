@@ -1,23 +1,38 @@
 find_package(benchmark REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(OpenMP REQUIRED)
-find_package(TBB REQUIRED)
 
-if(NOT LOCKSTEP_HARNESS)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/conformance/scenes/qwen qwen)
-endif()
+lockstep_library(bench_parts
+  SOURCES
+    c_launch.cpp
+    granularity.cpp
+    growth.cpp
+    listed_program.cpp
+    lockstep_contenders.cpp
+    measure.cpp
+    overhead.cpp
+    peers/peers.cpp
+    tables.cpp
+    task_lists.cpp
+  PUBLIC lockstep::runtime
+  PRIVATE benchmark::benchmark fmt::fmt)
 
-add_executable(lockstep_bench
-  graphs.cpp
-  growth.cpp
-  lockstep_contenders.cpp
-  main.cpp
-  measure.cpp
-  openmp_contender.cpp
-  tables.cpp
-  task_lists.cpp
-  tbb_contenders.cpp)
-lockstep_configure(lockstep_bench)
-target_link_libraries(lockstep_bench PRIVATE
-  lockstep::qwen lockstep::runtime
-  benchmark::benchmark CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX TBB::tbb)
+# add_peer(NAME LIBRARY): builds peers/NAME.cpp if the library was found.
+set(peers)
+function(add_peer name library)
+  if(TARGET ${library})
+    target_sources(lockstep_bench_parts PRIVATE peers/${name}.cpp)
+    target_link_libraries(lockstep_bench_parts PRIVATE ${library})
+    set(peers "${peers}${name}_peer()," PARENT_SCOPE)
+  else()
+    message(STATUS "The benchmarks leave out ${name}, which was not found")
+  endif()
+endfunction()
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_package(Taskflow QUIET HINTS ${PROJECT_SOURCE_DIR}/build/peers)
+find_package(TBB QUIET)
+pkg_search_module(StarPU QUIET IMPORTED_TARGET starpu-1.3)
+add_peer(taskflow Taskflow::Taskflow)
+add_peer(tbb TBB::tbb)
+add_peer(openmp OpenMP::OpenMP_CXX)
+add_peer(starpu PkgConfig::StarPU)
+set_source_files_properties(peers/peers.cpp PROPERTIES COMPILE_DEFINITIONS "LOCKSTEP_PEERS=${peers}")

@@ -1,81 +1,92 @@
 #include "runtime/bench/contenders.h"
-#include "runtime/bench/or_throw.h"
-#include "runtime/worker/worker.h"
+#include "runtime/bench/listed_program.h"
+#include "runtime/bench/resident.h"
+#include "runtime/launch/context.h"
 
 namespace lockstep::bench {
 namespace {
 
-void mix_kernel(const KernelContext& task) {
-  task.output<std::uint32_t>(2)[0] =
-      mix(task.input<std::uint32_t>(0)[0], task.input<std::uint32_t>(1)[0]);
-}
-
 class WholeRun : public Contender {
  public:
-  WholeRun(const TaskList& list, std::uint32_t threads)
-      : options_{.threads = threads},
-        words_(initial_words(list.words)),
-        list_(list),
-        kernel_(or_throw(worker_.register_kernel("mix", CoreType::kAiv, mix_kernel))) {}
+  WholeRun(const TaskList& list, std::uint32_t threads, Runtime runtime = Runtime::kHostBuilt)
+      : options_{.threads = threads, .runtime = runtime},
+        words_(initial_words(list.words())),
+        args_(arguments_for(list, words_)),
+        orchestrate_(orchestration_of(list, register_list_kernel(worker_.kernels(), list))) {}
 
-  void run() override { run_on(RunArgs().inout("cells", words_)); }
+  void run() override { or_throw(worker_.run(args_, orchestrate_, options_)); }
   Words result() override { return words_; }
 
  protected:
-  void run_on(const RunArgs& args) {
-    const auto orchestrate = [&](Orchestration& graph) {
-      const Tensor cells = graph.tensor("cells");
-      const auto cell = [&](std::uint32_t word) { return cells.slice(0, word, word + 1); };
-      for (const auto& [first, second, out] : list_.tasks) {
-        graph.submit(kernel_,
-                     TaskArgs().add_input(cell(first), cell(second)).add_output(cell(out)));
-      }
-    };
-    or_throw(worker_.run(args, orchestrate, options_));
-  }
-
   Worker worker_;
   RunOptions options_;
   Words words_;
-
- private:
-  const TaskList& list_;
-  KernelId kernel_;
+  RunArgs args_;
+  Orchestrate orchestrate_;
 };
 
-// A replay copies nothing back, so its cells are resident, where they can be read for the check.
+// A replay copies nothing back, so its tensors are resident, where they can be read for the check.
 class Replay : public WholeRun {
  public:
   using WholeRun::WholeRun;
 
   void run() override {
-    if (resident_) {
-      or_throw(worker_.replay(options_));
-      return;
-    }
-    const auto bytes = std::as_bytes(std::span(words_));
-    resident_ = or_throw(worker_.malloc(bytes.size()));
-    or_throw(worker_.copy_to(*resident_, bytes));
-    run_on(RunArgs().inout("cells", DeviceTensor{*resident_, DType::kU32, Shape(words_.size())}));
+    or_throw(has_run_ ? worker_.replay(options_)
+                      : worker_.run(resident_.args(), orchestrate_, options_));
+    has_run_ = true;
   }
 
   Words result() override {
-    or_throw(worker_.copy_from(std::as_writable_bytes(std::span(words_)), resident_.value()));
+    resident_.copy_back();
     return words_;
   }
 
+ protected:
+  ResidentCopies resident_{worker_.device(), args_};
+
  private:
-  std::optional<DeviceAddress> resident_;
+  bool has_run_ = false;
+};
+
+class CapturedLaunch : public Replay {
+ public:
+  CapturedLaunch(const TaskList& list, std::uint32_t threads) : Replay(list, threads) {
+    Callable callable(std::vector(list.matrices.size(), Direction::kInOut), 0, orchestrate_);
+    or_throw(context_.init(options_, or_throw(context_.requirements(callable, resident_.args()))));
+    const CallableId id = or_throw(context_.prepare_callable(std::move(callable)));
+    or_throw(streams_.begin_capture(stream_));
+    or_throw(context_.launch(id, resident_.args(), stream_));
+    graph_ = or_throw(streams_.end_capture(stream_));
+  }
+
+  void run() override {
+    or_throw(streams_.launch(graph_, stream_));
+    or_throw(streams_.synchronize(stream_));
+  }
+
+ private:
+  Streams& streams_ = worker_.device().streams();
+  StreamId stream_ = or_throw(streams_.create_stream());
+  LaunchContext context_{worker_.device()};
+  CapturedGraphId graph_{};
 };
 
 }  // namespace
 
 std::unique_ptr<Contender> lockstep_run(const TaskList& list, std::uint32_t threads) {
-  return std::make_unique<WholeRun>(list, threads);
+  return make_contender<WholeRun>(list, threads);
+}
+
+std::unique_ptr<Contender> lockstep_streamed(const TaskList& list, std::uint32_t threads) {
+  return make_contender<WholeRun, Runtime::kStreaming>(list, threads);
 }
 
 std::unique_ptr<Contender> lockstep_replay(const TaskList& list, std::uint32_t threads) {
-  return std::make_unique<Replay>(list, threads);
+  return make_contender<Replay>(list, threads);
+}
+
+std::unique_ptr<Contender> lockstep_captured(const TaskList& list, std::uint32_t threads) {
+  return make_contender<CapturedLaunch>(list, threads);
 }
 
 }  // namespace lockstep::bench

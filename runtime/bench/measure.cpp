@@ -15,14 +15,14 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr const char* kCounter = "ns_per_task";
-constexpr double kSecondsPerRepetition = 0.1;
+constexpr double kSecondsPerRepetition = 0.03;
 
-// Runtimes spin for a while after their work, OpenMP for 200 ms, and would slow the next one.
+// Runtimes spin for a while after their work, and would slow the next one.
 void wait_for_idle_threads() {
-  for (int look = 0; look < 200; ++look) {
+  for (int look = 0; look < 500; ++look) {
     const std::clock_t before = std::clock();
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    if (std::clock() - before < CLOCKS_PER_SEC / 2000) return;
   }
   throw std::runtime_error("a runtime's threads keep spinning; unset OMP_* and KMP_* variables");
 }
@@ -61,13 +61,16 @@ class Collector : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       if (run.aggregate_name != "median" && run.repetitions > 1) continue;
-      const double ns = run.counters.at(kCounter);
-      timings[run.run_name.function_name] = ns;
-      fmt::print(stderr, "  {:<40}{:10.1f} ns\n", run.run_name.function_name, ns);
+      for (const auto& [counter, value] : run.counters) {
+        const bool is_time = counter == kCounter;
+        const std::string name = run.run_name.function_name + (is_time ? "" : "/" + counter);
+        figures.set(name, value);
+        fmt::print(stderr, "  {:<48}{:14.1f}{}\n", name, value.value, is_time ? " ns" : "");
+      }
     }
   }
 
-  Timings timings;
+  Figures figures;
 };
 
 void initialize(const MeasureOptions& options) {
@@ -106,13 +109,24 @@ void add_benchmark(const std::string& name, const Workload& workload,
   });
 }
 
-Timings measure(const MeasureOptions& options) {
+void add_counters(const std::string& name, Repeat repeat, const std::function<Counters()>& count) {
+  auto* added = benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+    wait_for_idle_threads();
+    while (state.KeepRunning()) {
+      for (const auto& [counter, value] : count()) state.counters[counter] = value;
+    }
+  });
+  added->Iterations(1);
+  if (repeat == Repeat::kOnce) added->Repetitions(1);
+}
+
+Figures measure(const MeasureOptions& options) {
   initialize(options);
   Collector collector;
   benchmark::RunSpecifiedBenchmarks(&collector, options.filter);
   benchmark::Shutdown();
-  if (collector.timings.empty()) throw std::runtime_error("the filter selects no benchmark");
-  return std::move(collector.timings);
+  if (collector.figures.empty()) throw std::runtime_error("the filter selects no benchmark");
+  return std::move(collector.figures);
 }
 
 }  // namespace lockstep::bench

@@ -1,6 +1,7 @@
 // Times contenders with Google Benchmark, and checks what they computed.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -9,13 +10,28 @@
 
 namespace lockstep::bench {
 
-// Median nanoseconds of wall time per task, by benchmark name.
-using Timings = std::map<std::string, double>;
+// What the filter or the build left out. It carries through means and ratios.
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+// Medians by name: a benchmark's nanoseconds of wall time per task, or a NAME/COUNTER.
+class Figures {
+ public:
+  void set(const std::string& name, double value) { values_[name] = value; }
+  [[nodiscard]] bool empty() const { return values_.empty(); }
+  // kMissing if there is none.
+  [[nodiscard]] double operator[](const std::string& name) const {
+    const auto found = values_.find(name);
+    return found == values_.end() ? kMissing : found->second;
+  }
+
+ private:
+  std::map<std::string, double> values_;
+};
 
 struct MeasureOptions {
   // A regular expression that a name must contain.
   std::string filter = ".";
-  std::uint32_t repetitions = 9;
+  std::uint32_t repetitions = 5;
   // For Google Benchmark's JSON, with every repetition. Empty for none.
   std::string json_file;
   // Recorded in the JSON.
@@ -33,8 +49,14 @@ void add_benchmark(const std::string& name, std::uint32_t tasks,
 void add_benchmark(const std::string& name, const Workload& workload,
                    const std::function<std::unique_ptr<Contender>()>& make_contender);
 
+using Counters = std::map<std::string, double>;
+enum class Repeat : std::uint8_t { kOnce, kAsTimings };
+
+// For what measures itself.
+void add_counters(const std::string& name, Repeat repeat, const std::function<Counters()>& count);
+
 // Runs the added benchmarks, once per process, with progress on standard error. Throws if a
 // contender fails or differs from the sequential loop, or if the filter matches nothing.
-[[nodiscard]] Timings measure(const MeasureOptions& options);
+[[nodiscard]] Figures measure(const MeasureOptions& options);
 
 }  // namespace lockstep::bench

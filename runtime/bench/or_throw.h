@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 
 #include "runtime/base/error.h"
@@ -11,7 +12,7 @@ namespace lockstep::bench {
 template <class T>
 T or_throw(Result<T> result) {
   if (!result) throw std::runtime_error(to_string(result.error()));
-  return *std::move(result);
+  if constexpr (!std::is_void_v<T>) return *std::move(result);
 }
 
 }  // namespace lockstep::bench

@@ -4,24 +4,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace lockstep::bench {
 namespace {
 
-using Line = std::vector<std::string>;
+bool is_missing(double value) { return std::isnan(value); }
 
-// What the filter left out. It carries through means and ratios.
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+}  // namespace
 
-std::vector<double> values_of(const Timings& timings, const std::string& row,
-                              std::span<const std::string> columns) {
-  std::vector<double> values;
-  for (const std::string& column : columns) {
-    const auto found = timings.find(fmt::format("{}/{}", row, column));
-    values.push_back(found == timings.end() ? kMissing : found->second);
-  }
-  return values;
+std::string number_text(double value) {
+  if (is_missing(value)) return "-";
+  const int decimals = value < 10 ? 2 : static_cast<int>(value < 100);
+  return fmt::format("{:.{}f}", value, decimals);
 }
 
 double geometric_mean(std::span<const double> values) {
@@ -30,80 +24,75 @@ double geometric_mean(std::span<const double> values) {
   return std::exp(logs / static_cast<double>(values.size()));
 }
 
-std::string time_text(double ns) { return std::isnan(ns) ? "-" : fmt::format("{:.0f}", ns); }
-std::string ratio_text(double ratio) {
-  return std::isnan(ratio) ? "-" : fmt::format("{:.2f}x", ratio);
+double least(std::span<const double> values) {
+  return values.empty() || std::ranges::any_of(values, is_missing) ? kMissing
+                                                                   : std::ranges::min(values);
 }
 
-void print_lines(const std::vector<Line>& lines) {
-  std::vector<std::size_t> widths(lines.front().size());
-  for (const Line& line : lines) {
+double most(std::span<const double> values) {
+  return is_missing(least(values)) ? kMissing : std::ranges::max(values);
+}
+
+std::vector<double> row_of(const Figures& figures, const std::string& row,
+                           std::span<const std::string> columns) {
+  std::vector<double> values;
+  for (const std::string& column : columns) {
+    values.push_back(figures[fmt::format("{}/{}", row, column)]);
+  }
+  return values;
+}
+
+Table::Table(std::string corner, std::span<const std::string> columns) {
+  lines_.emplace_back(1, std::move(corner));
+  for (const std::string& title : columns) column(title);
+}
+
+Table& Table::column(std::string title) {
+  lines_.front().push_back(std::move(title));
+  return *this;
+}
+
+void Table::add(std::string title, std::span<const double> values) {
+  if (std::ranges::all_of(values, is_missing)) return;
+  std::vector<std::string>& line = lines_.emplace_back(1, std::move(title));
+  std::ranges::transform(values, std::back_inserter(line), number_text);
+}
+
+std::string Table::text() const {
+  if (lines_.size() == 1) return {};
+  std::vector<std::size_t> widths(lines_.front().size());
+  for (const auto& line : lines_) {
     for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
   }
-  fmt::print("\n");
-  for (const Line& line : lines) {
-    fmt::print("| {:<{}} |", line[0], widths[0]);
-    for (std::size_t i = 1; i < line.size(); ++i) fmt::print(" {:>{}} |", line[i], widths[i]);
-    fmt::print("\n");
-    if (&line != &lines.front()) continue;
-    fmt::print("| {:-<{}} |", "", widths[0]);
-    for (std::size_t i = 1; i < line.size(); ++i) fmt::print(" {:->{}} |", ":", widths[i]);
-    fmt::print("\n");
-  }
-}
-
-// `summarize` gives a row's cells under `summary_titles`.
-void print_table(const char* unit, const Timings& timings, std::span<const Row> rows,
-                 std::span<const std::string> columns, const Line& summary_titles,
-                 const std::function<Line(const Row&, std::span<const double>)>& summarize) {
-  std::vector<Line> lines{{unit}};
-  std::ranges::copy(columns, std::back_inserter(lines[0]));
-  std::ranges::copy(summary_titles, std::back_inserter(lines[0]));
-  for (const Row& row : rows) {
-    const std::vector<double> values = values_of(timings, row.name, columns);
-    if (std::ranges::all_of(values, [](double value) { return std::isnan(value); })) continue;
-    Line& line = lines.emplace_back(1, row.title);
-    std::ranges::transform(values, std::back_inserter(line), time_text);
-    std::ranges::copy(summarize(row, values), std::back_inserter(line));
-  }
-  if (lines.size() > 1) print_lines(lines);
-}
-
-}  // namespace
-
-void print_comparison(const Timings& timings, std::span<const Row> rows,
-                      std::span<const std::string> columns) {
-  const auto summarize = [&](const Row& row, std::span<const double> values) {
-    const double mean = geometric_mean(values);
-    const double baseline = geometric_mean(values_of(timings, row.baseline, columns));
-    return Line{time_text(mean), ratio_text(mean / baseline)};
-  };
-  print_table("ns per task", timings, rows, columns, {"geometric mean", "over Lockstep's"},
-              summarize);
-}
-
-void print_growth(const Timings& timings, std::span<const Row> rows,
-                  std::span<const std::string> columns) {
-  const auto summarize = [](const Row& /*row*/, std::span<const double> values) {
-    return Line{ratio_text(values.back() / values.front())};
-  };
-  print_table("ns per task", timings, rows, columns, {"growth"}, summarize);
-}
-
-void print_layer_costs(const Timings& timings, std::span<const Row> rows, std::uint32_t layers) {
-  const Line columns{"0", "1", std::to_string(layers)};
-  const auto summarize = [&](const Row& row, std::span<const double> values) {
-    const std::vector<double> baseline = values_of(timings, row.baseline, columns);
-    Line cells;
-    for (const auto& [column, count] : {std::pair(1, 1U), std::pair(2, layers)}) {
-      const double added = values[column] - values[0];
-      cells.push_back(time_text(added / count));
-      cells.push_back(ratio_text(added / (baseline[column] - baseline[0])));
+  std::string text = "\n";
+  for (const auto& line : lines_) {
+    text += fmt::format("| {:<{}} |", line[0], widths[0]);
+    for (std::size_t i = 1; i < line.size(); ++i) {
+      text += fmt::format(" {:>{}} |", line[i], widths[i]);
     }
-    return cells;
-  };
-  print_table("ns per build, by layers", timings, rows, columns,
-              {"first layer", "ratio", "mean layer", "ratio"}, summarize);
+    text += '\n';
+    if (&line != &lines_.front()) continue;
+    text += fmt::format("| {:-<{}} |", "", widths[0]);
+    for (std::size_t i = 1; i < line.size(); ++i) text += fmt::format(" {:->{}} |", ":", widths[i]);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string target_table(std::span<const Target> targets) {
+  Table table("Measure");
+  table.column("Target").column("Measured").column("Met");
+  for (const auto& [measure, bound, limit, unit, measured] : targets) {
+    const bool is_floor = bound == Target::Bound::kAtLeast;
+    const std::string target = fmt::format("{} {}{}", is_floor ? ">=" : "<=", limit, unit);
+    const bool is_met = is_floor ? measured >= limit : measured <= limit;
+    if (is_missing(measured)) {
+      table.add({measure, target, "not run", "-"});
+    } else {
+      table.add({measure, target, number_text(measured) + unit, is_met ? "yes" : "no"});
+    }
+  }
+  return table.text();
 }
 
 }  // namespace lockstep::bench

@@ -1,6 +1,7 @@
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/version.h>
 
 #include <optional>
 
@@ -11,16 +12,15 @@ namespace {
 
 namespace flow = tbb::flow;
 
-class FlowGraph : public Contender {
+class FlowGraph : public PeerContender {
  public:
   FlowGraph(const TaskList& list, std::uint32_t threads, bool keeps_graph)
-      : list_(list),
+      : PeerContender(list),
         edges_(edges_of(list)),
-        words_(initial_words(list.words)),
         keeps_graph_(keeps_graph),
         limit_(tbb::global_control::max_allowed_parallelism, threads),
         arena_(static_cast<int>(threads)) {
-    nodes_.reserve(list.tasks.size());
+    nodes_.reserve(list.size());
   }
 
   void prepare() override {
@@ -37,23 +37,19 @@ class FlowGraph : public Contender {
     });
   }
 
-  Words result() override { return words_; }
-
  private:
   void build() {
     graph_.emplace();
-    for (const CellTask& task : list_.tasks) {
+    list_.for_each([&](const auto& task) {
       nodes_.emplace_back(*graph_,
-                          [task, words = words_.data()](flow::continue_msg) { task.run(words); });
-    }
+                          [&task, words = words_.data()](flow::continue_msg) { task.run(words); });
+    });
     for (const auto& [earlier, later] : edges_.pairs) {
       flow::make_edge(nodes_[earlier], nodes_[later]);
     }
   }
 
-  const TaskList& list_;
   Edges edges_;
-  Words words_;
   bool keeps_graph_;
   tbb::global_control limit_;
   tbb::task_arena arena_;
@@ -63,12 +59,9 @@ class FlowGraph : public Contender {
 
 }  // namespace
 
-std::unique_ptr<Contender> tbb_run(const TaskList& list, std::uint32_t threads) {
-  return std::make_unique<FlowGraph>(list, threads, /*keeps_graph=*/false);
-}
-
-std::unique_ptr<Contender> tbb_replay(const TaskList& list, std::uint32_t threads) {
-  return std::make_unique<FlowGraph>(list, threads, /*keeps_graph=*/true);
+Peer tbb_peer() {
+  return {"tbb", "oneTBB", TBB_runtime_version(), make_contender<FlowGraph, /*keeps_graph=*/false>,
+          make_contender<FlowGraph, /*keeps_graph=*/true>};
 }
 
 }  // namespace lockstep::bench

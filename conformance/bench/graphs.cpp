@@ -1,13 +1,12 @@
-#include "runtime/bench/graphs.h"
-
 #include <fmt/core.h>
 
 #include <array>
 
+#include "conformance/bench/suites.h"
 #include "conformance/scenes/qwen/decode.h"
 #include "runtime/bench/or_throw.h"
-#include "runtime/bench/tables.h"
 #include "runtime/build/builder.h"
+#include "runtime/device/slot.h"
 
 namespace lockstep::bench {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 namespace qwen = conformance::qwen;
 
 constexpr std::uint32_t kModelLayers = 40;
-constexpr std::array kLayerCounts{0U, 1U, kModelLayers};
+constexpr std::array kLayerCounts{1U, kModelLayers};
 
 struct Way {
   const char* name;
@@ -30,12 +29,21 @@ constexpr std::array kWays{
     Way{"graph/hits", "graph calls, all hits", qwen::Layers::kAsGraphCalls, true},
 };
 
+// Builds a decode step, and then serializes, validates, binds and uploads it, as a run does. It is
+// never executed, so its tensors have addresses and no contents.
 class DecodeBuild : public Timed {
  public:
   DecodeBuild(const Way& way, std::uint32_t layers) : way_(way) {
     // The tensors are those of the whole model, however few layers are used.
     size_.layers = kModelLayers;
-    for (RunTensor& tensor : arguments_of(size_)) args_.add(std::move(tensor));
+    for (RunTensor& tensor : arguments_of(size_)) {
+      const std::uint64_t bytes =
+          std::uint64_t{element_count(tensor.shape).value()} * element_bytes(tensor.dtype);
+      regions_.push_back(
+          memory_.emplace_back(or_throw(device_.memory().allocate(bytes, MemoryUse::kTensor)))
+              .region());
+      args_.add(std::move(tensor));
+    }
     size_.layers = layers;
   }
 
@@ -50,6 +58,13 @@ class DecodeBuild : public Timed {
     build_.reset();
     build_ = or_throw(builder_.build(
         args_, [this](Orchestration& graph) { submit_decode(graph, kernels_, size_, way_.form); }));
+    packet_.serialize((*build_)->image.view());
+    const CheckedPacket checked = or_throw(CheckedPacket::check(packet_, device_.kernels()));
+    if (!slot_) {
+      slot_ = or_throw(Slot::seal(device_, SlotCapacity::needed_by(checked, device_.arch())));
+    }
+    or_throw(packet_.bind(slot_->identity(), regions_));
+    or_throw(slot_->load(checked));
   }
 
   [[nodiscard]] bool built_as_named() const {
@@ -65,16 +80,20 @@ class DecodeBuild : public Timed {
   const Way& way_;
   qwen::Size size_ = qwen::kFullSize;
   RunArgs args_;
-  KernelTable table_;
+  Device device_{*architectures().front(), {.memory_bytes = std::uint64_t{1} << 40}};
+  std::vector<Allocation> memory_;
+  std::vector<Region> regions_;
   qwen::Kernels kernels_ = qwen::register_kernels(
-      [this](KernelSpec spec) { return or_throw(table_.add(std::move(spec))); });
-  Builder builder_{*architectures().front(), table_};
+      [this](KernelSpec spec) { return or_throw(device_.kernels().add(std::move(spec))); });
+  Builder builder_{device_.arch(), device_.kernels()};
   std::optional<BuildLease> build_;
+  Packet packet_;
+  std::optional<Slot> slot_;
 };
 
 }  // namespace
 
-void add_graph_benchmarks() {
+Summarize add_graph_calls() {
   for (const Way& way : kWays) {
     for (const std::uint32_t layers : kLayerCounts) {
       const std::string name = fmt::format("{}/{}", way.name, layers);
@@ -87,13 +106,19 @@ void add_graph_benchmarks() {
       });
     }
   }
-}
-
-void print_graph_table(const Timings& timings) {
-  std::vector<Row> rows;
-  rows.reserve(kWays.size());
-  for (const Way& way : kWays) rows.push_back({way.name, way.title, kWays.front().name});
-  print_layer_costs(timings, rows, kModelLayers);
+  return [](const Figures& figures) {
+    const std::array layers{std::string("1"), std::to_string(kModelLayers)};
+    Table table("us to build and upload, by layers", layers);
+    for (const Way& way : kWays) {
+      std::vector<double> values = row_of(figures, way.name, layers);
+      for (double& value : values) value /= 1000;
+      table.add(way.title, values);
+    }
+    return Findings{
+        table.text(),
+        {{"Build and upload 40 cached calls of a layer: speed over task by task",
+          Target::Bound::kAtLeast, 30, "x", figures["graph/tasks/40"] / figures["graph/hits/40"]}}};
+  };
 }
 
 }  // namespace lockstep::bench
