@@ -35,7 +35,7 @@ std::size_t most_output_for(const props::Program& program) {
 }
 
 props::Bytes read_elements(JsonNode list, const props::Tensor& tensor) {
-  const std::vector<JsonNode> items = list.items();
+  const props::JsonItems items = list.each();
   const std::uint64_t wanted = props::element_count(tensor.shape);
   if (items.size() != wanted)
     list.refuse(fmt::format("expected a flat list of {} values, found {}", wanted, items.size()));

@@ -12,14 +12,14 @@
 namespace lockstep::props {
 namespace {
 
-const std::string& read_name(JsonNode node) {
-  if (node.text().empty()) node.refuse("a name cannot be empty");
-  return node.text();
+std::string_view read_name(JsonNode node) {
+  if (node.view().empty()) node.refuse("a name cannot be empty");
+  return node.view();
 }
 
 void read_kernels(JsonNode node, KernelTask& task) {
   if (node.is_text()) {
-    task.kernel_on(default_lane(node.text())) = read_name(node);
+    task.kernel_on(default_lane(node.view())) = read_name(node);
     return;
   }
   node.allow_only({"aic", "aiv0", "aiv1"});
@@ -45,7 +45,7 @@ class BodyReader {
       if (number_named(read_name(item))) {
         item.refuse(excerpt(item.text()) + " cannot name a scalar, since it reads as a number");
       }
-      if (!scalars_.emplace(item.text(), static_cast<ScalarIndex>(scalars_.size())).second) {
+      if (!scalars_.emplace(item.view(), static_cast<ScalarIndex>(scalars_.size())).second) {
         item.refuse(fmt::format("scalar {} is already declared", excerpt(item.text())));
       }
       body_.scalars.push_back(item.text());
@@ -72,7 +72,7 @@ class BodyReader {
     for (const JsonNode item : node.items_of("tensors")) {
       scope.tensors.push_back(declare(item, /*must_be_temp=*/is_graph_ || depth > 0));
     }
-    const std::vector<JsonNode> steps = node.items_of("tasks");
+    const JsonItems steps = node.items_of("tasks");
     scope.steps.reserve(steps.size());
     for (const JsonNode item : steps) scope.steps.push_back(read_step(item, depth));
     for (; visible_.size() > outer_tensors; visible_.pop_back()) visible_.back()->visible = false;
@@ -80,7 +80,7 @@ class BodyReader {
   }
 
   void make_visible(JsonNode name, TensorIndex index) {
-    Declaration& latest = latest_[name.text()];
+    Declaration& latest = latest_[name.view()];
     if (latest.visible) {
       name.refuse(fmt::format("tensor {} is already declared", excerpt(name.text())));
     }
@@ -123,7 +123,8 @@ class BodyReader {
     }
     task.sync_start = node.flag_at("sync_start");
     task.early_dispatch = node.flag_at("early_dispatch");
-    if (const std::vector<JsonNode> parts = node.items_of("if"); !parts.empty()) {
+    if (node.items_of("if").size() > 0) {
+      const std::vector<JsonNode> parts = node.at("if").items();
       if (parts.size() != 3)
         node.at("if").refuse(R"(expected three items, as in ["x[0]", ">", 0])");
       task.predicate = {read_view(parts[0]), parts[1].word<Relation>(kRelationNames),
@@ -172,10 +173,12 @@ class BodyReader {
   }
 
   void read_common(JsonNode node, Task& task) {
-    for (const JsonNode item : node.items_of("args")) task.args.push_back(read_view(item));
+    const JsonItems args = node.items_of("args");
+    task.args.reserve(task.args.size() + args.size());
+    for (const JsonNode item : args) task.args.push_back(read_view(item));
     for (const JsonNode item : node.items_of("scalars")) task.scalars.push_back(read_value(item));
     for (const JsonNode item : node.items_of("after")) {
-      if (!task_names_.contains(item.text())) {
+      if (!task_names_.contains(item.view())) {
         item.refuse(fmt::format("no earlier task is named {}", excerpt(item.text())));
       }
       task.after.push_back(item.text());
@@ -189,14 +192,14 @@ class BodyReader {
     }
     if (const auto name = node.find("name")) {
       task.name = read_name(*name);
-      task_names_.insert(task.name);
+      task_names_.insert(name->view());
     }
   }
 
   [[nodiscard]] Value read_value(JsonNode node) const {
     if (node.is_flag()) return Scalar(node.flag() ? 1 : 0);
     if (node.is_text() && is_graph_ && !number_named(node.text())) {
-      const auto found = scalars_.find(node.text());
+      const auto found = scalars_.find(node.view());
       if (found == scalars_.end()) {
         node.refuse(fmt::format("the graph has no scalar named {}", excerpt(node.text())));
       }
@@ -211,8 +214,8 @@ class BodyReader {
   }
 
   [[nodiscard]] View read_view(JsonNode node) const {
-    ParsedView view = node.value_or_refuse(parse_view(node.text()));
-    const auto found = latest_.find(std::string(view.name));
+    ParsedView view = node.value_or_refuse(parse_view(node.view()));
+    const auto found = latest_.find(view.name);
     if (found == latest_.end()) {
       node.refuse(fmt::format("no tensor named {} has been declared{}", excerpt(view.name),
                               is_graph_ ? " in this graph" : ""));
@@ -225,10 +228,10 @@ class BodyReader {
   bool is_graph_ = false;
   Body body_;
   // A visible name cannot be declared again, so the latest declaration is always the one meant.
-  std::unordered_map<std::string, Declaration> latest_;
+  std::unordered_map<std::string_view, Declaration> latest_;
   std::vector<Declaration*> visible_;  // Those of the outermost scope first.
-  std::unordered_map<std::string, ScalarIndex> scalars_;
-  std::unordered_set<std::string> task_names_;
+  std::unordered_map<std::string_view, ScalarIndex> scalars_;
+  std::unordered_set<std::string_view> task_names_;
 };
 
 }  // namespace

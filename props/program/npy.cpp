@@ -125,6 +125,8 @@ Result<Bytes> parse_npy(std::string_view file, DType dtype, const Shape& shape) 
                               count * width));
   }
 
+  const std::span<const std::byte> data = std::as_bytes(std::span(header->data));
+  if (!header->fortran_order && !big_endian) return Bytes(data.begin(), data.end());
   Bytes bytes(count * width);
   for (std::size_t position = 0; position < count; ++position) {
     std::byte* element = &bytes[position * width];

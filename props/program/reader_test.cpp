@@ -65,11 +65,12 @@ TEST(Reader, AFileAsUsersSaveItEqualsACleanOne) {
 }
 
 TEST(Reader, NamesThePlaceAndTheCauseOfBadJson) {
-  EXPECT_THAT(complaint("{\n  \"version\": 1,\n}"), HasSubstr("line 3, column 1: syntax error"));
+  EXPECT_THAT(complaint("{\n  \"version\": 1,\n}"),
+              HasSubstr("line 2, column 15: a trailing comma"));
   EXPECT_THAT(complaint(""), HasSubstr("unexpected end of input"));
   EXPECT_THAT(complaint("[1e999]"), HasSubstr("number overflow"));
   EXPECT_THAT(complaint("[]"), HasSubstr("expected an object, found a list"));
-  EXPECT_THAT(complaint(std::string("\xFF\xFE{\0}\0", 6)), HasSubstr("UTF-16"));
+  EXPECT_THAT(complaint(std::string("{\0}\0", 4)), HasSubstr("UTF-16"));
   EXPECT_THAT(complaint("\"\xE9t\xE9\""), testing::Not(HasSubstr("\xE9")));
   EXPECT_LT(complaint('"' + std::string(100'000, 'a')).size(), 400);
   EXPECT_THAT(complaint("{}"), HasSubstr(R"("version" is missing)"));
@@ -77,7 +78,7 @@ TEST(Reader, NamesThePlaceAndTheCauseOfBadJson) {
   EXPECT_THAT(task_complaint(task_json("fill", "", R"("scalar": [1])")),
               HasSubstr(R"(tasks[0]: unknown key "scalar")"));
   EXPECT_THAT(task_complaint("{}, " + task_json("fill", "", R"("args": [])")),
-              HasSubstr(R"(tasks[1].args: duplicate key "args")"));
+              HasSubstr(R"(tasks[1]: duplicate key "args")"));
 }
 
 TEST(Reader, RefusesBadTensors) {
@@ -206,7 +207,7 @@ TEST(Reader, ReadsFilesAndTheArraysBesideThem) {
   std::ofstream(path) << program_json(tensor_json("x", "u8", "[2]", "in", R"("file": "x.npy")"));
   EXPECT_EQ(read_program(path).error().code, ErrorCode::kIoError);
   EXPECT_THAT(read_program(path).error().message,
-              HasSubstr("program.json: tensors[0].file: cannot read"));
+              HasSubstr("program.json:1:98: tensors[0].file: cannot read"));
 
   const std::string header = "{'descr': '|u1', 'fortran_order': False, 'shape': (2,), }\n";
   std::ofstream(directory / "x.npy")

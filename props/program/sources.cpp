@@ -26,8 +26,8 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-const std::string& read_word(JsonNode node) {
-  const std::string& text = node.text();
+std::string read_word(JsonNode node) {
+  std::string text = node.text();
   if (text.empty() || text.contains('\0') || text.size() > kMaxKernelNameBytes) {
     node.refuse(fmt::format("expected 1 to {} bytes, none of them zero", kMaxKernelNameBytes));
   }

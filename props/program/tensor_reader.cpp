@@ -16,7 +16,8 @@ namespace lockstep::props {
 namespace {
 
 // Lower case without underscores, so that INOUT, in_out and FLOAT8_E4M3 match.
-std::string folded(std::string text) {
+std::string folded(std::string_view given) {
+  std::string text(given);
   std::erase(text, '_');
   for (char& letter : text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
@@ -25,7 +26,7 @@ std::string folded(std::string text) {
 }
 
 Direction read_direction(JsonNode node) {
-  const std::string name = folded(node.text());
+  const std::string name = folded(node.view());
   for (const auto known : {Direction::kIn, Direction::kOut, Direction::kInOut, Direction::kTemp}) {
     if (name == name_of(known)) return known;
   }
@@ -35,7 +36,7 @@ Direction read_direction(JsonNode node) {
 
 Shape read_shape(JsonNode node) {
   Shape shape;
-  for (const JsonNode item : node.items()) {
+  for (const JsonNode item : node.each()) {
     const std::int64_t size = item.integer();
     if (!std::in_range<std::uint32_t>(size)) item.refuse("a size must be from 0 to 2^32 - 1");
     shape.push_back(static_cast<std::uint32_t>(size));
@@ -61,7 +62,7 @@ std::uint64_t read_element(JsonNode node, DType dtype) {
   if (!node.is_text() || !node.text().starts_with("bits:")) {
     return encode_or_refuse(node, read_value(node, dtype), dtype);
   }
-  const std::string_view digits = std::string_view(node.text()).substr(5);
+  const std::string_view digits = node.view().substr(5);
   std::uint64_t bits = 0;
   const auto [end, status] = std::from_chars(digits.begin(), digits.end(), bits, 16);
   const std::size_t most = std::size_t{2} * element_bytes(dtype);
@@ -72,16 +73,17 @@ std::uint64_t read_element(JsonNode node, DType dtype) {
 }
 
 Bytes read_data(JsonNode node, const Tensor& tensor) {
-  const std::vector<JsonNode> items = node.items();
+  const JsonItems items = node.each();
   if (items.size() != element_count(tensor.shape)) {
     node.refuse(fmt::format("shape {} needs a flat list of {} values, and this has {}",
                             shape_text(tensor.shape), element_count(tensor.shape), items.size()));
   }
   const std::size_t width = element_bytes(tensor.dtype);
   Bytes bytes(items.size() * width);
-  for (std::size_t position = 0; position < items.size(); ++position) {
-    const std::uint64_t bits = read_element(items[position], tensor.dtype);
-    std::memcpy(&bytes[position * width], &bits, width);
+  std::byte* next = bytes.data();
+  for (const JsonNode item : items) {
+    const std::uint64_t bits = read_element(item, tensor.dtype);
+    std::memcpy(std::exchange(next, next + width), &bits, width);
   }
   return bytes;
 }
@@ -91,7 +93,7 @@ Bytes read_data(JsonNode node, const Tensor& tensor) {
 DType read_dtype(JsonNode node) {
   constexpr auto kLongPrefixes = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"bfloat", "bf"}, {"float", "f"}, {"fp", "f"}, {"uint", "u"}, {"int", "i"}});
-  std::string name = folded(node.text());
+  std::string name = folded(node.view());
   for (const auto& [long_form, short_form] : kLongPrefixes) {
     if (name.starts_with(long_form)) name.replace(0, long_form.size(), short_form);
   }
@@ -101,7 +103,7 @@ DType read_dtype(JsonNode node) {
   node.refuse(fmt::format("unknown dtype {}; the dtypes are{}", excerpt(node.text()), known));
 }
 
-std::optional<Scalar> number_named(const std::string& name) {
+std::optional<Scalar> number_named(std::string_view name) {
   using Limits = std::numeric_limits<double>;
   const std::string word = folded(name);
   if (word == "inf" || word == "infinity") return Limits::infinity();
@@ -145,7 +147,7 @@ void TensorReader::count_bytes(JsonNode node, const Tensor& tensor) {
   }
 }
 
-Contents TensorReader::read_contents(JsonNode node, const Tensor& tensor) const {
+Contents TensorReader::read_contents(JsonNode node, const Tensor& tensor) {
   const auto data = node.find("data");
   const auto fill = node.find("fill");
   const auto file = node.find("file");
@@ -168,7 +170,7 @@ Contents TensorReader::read_contents(JsonNode node, const Tensor& tensor) const 
                           excerpt(tensor.name)));
 }
 
-Bytes TensorReader::read_npy(JsonNode node, const Tensor& tensor) const {
+Bytes TensorReader::read_npy(JsonNode node, const Tensor& tensor) {
   if (!directory_) node.refuse("a program that was not read from a file cannot name one");
   const std::filesystem::path path = *directory_ / node.text();
   // Opening a pipe that nobody writes would hang.
@@ -176,6 +178,7 @@ Bytes TensorReader::read_npy(JsonNode node, const Tensor& tensor) const {
   if (node.text().contains('\0') || std::filesystem::is_other(path, ignored)) {
     node.refuse(excerpt(node.text()) + " is not a regular file", ErrorCode::kIoError);
   }
+  files_.push_back(path);
   const std::string file =
       node.value_or_refuse(read_file(path, kMaxNpyHeaderBytes + byte_count(tensor) + 1));
   auto bytes = parse_npy(file, tensor.dtype, tensor.shape);

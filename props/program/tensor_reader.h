@@ -11,7 +11,7 @@
 namespace lockstep::props {
 
 // The value of "inf", "-inf" or "nan", however it is spelled.
-[[nodiscard]] std::optional<Scalar> number_named(const std::string& name);
+[[nodiscard]] std::optional<Scalar> number_named(std::string_view name);
 
 [[nodiscard]] DType read_dtype(JsonNode node);
 
@@ -26,13 +26,16 @@ class TensorReader {
       : directory_(std::move(directory)) {}
 
   [[nodiscard]] Tensor read(JsonNode node);
+  // The .npy files that have been read.
+  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
 
  private:
   void count_bytes(JsonNode node, const Tensor& tensor);
-  [[nodiscard]] Contents read_contents(JsonNode node, const Tensor& tensor) const;
-  [[nodiscard]] Bytes read_npy(JsonNode node, const Tensor& tensor) const;
+  [[nodiscard]] Contents read_contents(JsonNode node, const Tensor& tensor);
+  [[nodiscard]] Bytes read_npy(JsonNode node, const Tensor& tensor);
 
   std::optional<std::filesystem::path> directory_;
+  std::vector<std::filesystem::path> files_;
   std::uint64_t total_bytes_ = 0;
 };
 

@@ -14,7 +14,10 @@ namespace {
 constexpr std::string_view kSpaces = " \t\r\n";
 
 std::string_view trim_front(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(kSpaces), text.size()));
+  while (!text.empty() && text.front() <= ' ' && kSpaces.contains(text.front())) {
+    text.remove_prefix(1);
+  }
+  return text;
 }
 
 bool starts_operation(std::string_view text) {
@@ -63,8 +66,13 @@ class ViewParser {
   }
 
   Subscript subscript() {
-    Subscript result{{slice()}};
-    while (take(",") && !trim_front(rest_).starts_with(']')) result.slices.push_back(slice());
+    constexpr std::size_t kUsualBytes = 64;
+    Subscript result;
+    result.slices.reserve(
+        1 + std::ranges::count(rest_.substr(0, std::min(rest_.find(']'), kUsualBytes)), ','));
+    do {
+      result.slices.push_back(slice());
+    } while (take(",") && !trim_front(rest_).starts_with(']'));
     if (!take("]")) complain("expected ',' or ']'");
     return result;
   }
