@@ -90,10 +90,11 @@ Status save(const Exported& exported, const std::filesystem::path& directory) {
   }
   std::error_code reported_by_the_write;
   std::filesystem::create_directories(directory, reported_by_the_write);
+  props::FileBatch batch;
   for (const ExportedFile& file : exported.files) {
-    LOCKSTEP_TRY(props::write_file(directory / file.name, std::as_bytes(std::span(file.text))));
+    LOCKSTEP_TRY(batch.add(directory / file.name, std::as_bytes(std::span(file.text))));
   }
-  return {};
+  return batch.commit();
 }
 
 }  // namespace lockstep::conformance

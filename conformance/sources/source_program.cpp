@@ -62,13 +62,14 @@ Status save_objects(const SourceFile& file, const pto::Objects& objects, const A
   const std::vector<fs::path> paths = saved_paths(file.sources, arch, directory);
   std::error_code reported_by_the_write;
   fs::create_directories(paths.front().parent_path(), reported_by_the_write);
+  props::FileBatch batch;
   for (std::size_t index = 0; index < paths.size(); ++index) {
     Result<std::string> bytes = props::read_file(
         index == 0 ? objects.orchestration : objects.kernels[index - 1].path, kMostObjectBytes);
     LOCKSTEP_TRY(bytes);
-    LOCKSTEP_TRY(props::write_file(paths[index], std::as_bytes(std::span(*bytes))));
+    LOCKSTEP_TRY(batch.add(paths[index], std::as_bytes(std::span(*bytes))));
   }
-  return {};
+  return batch.commit();
 }
 
 Result<pto::Objects> saved_objects(const SourceFile& file, const Arch& arch,

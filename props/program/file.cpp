@@ -1,51 +1,150 @@
 #include "props/program/file.h"
 
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include "props/program/json.h"
+#include "runtime/base/scope_exit.h"
 
 namespace lockstep::props {
+namespace {
 
-Result<std::string> read_file(const std::filesystem::path& path, std::size_t most) {
+namespace fs = std::filesystem;
+
+// An errno, or 0.
+using Errno = int;
+
+std::unexpected<Error> cannot(std::string_view verb, const fs::path& path, Errno cause) {
+  return fail(ErrorCode::kIoError, fmt::format("cannot {} {}: {}", verb, json_string(path.native()),
+                                               std::generic_category().message(cause)));
+}
+
+Errno write_whole(int file, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    bytes = bytes.subspan(std::max<ssize_t>(written, 0));
+  }
+  return 0;
+}
+
+// A network file system may report a full disk only on closing.
+Errno close_after(int file, Errno cause) { return close(file) == 0 || cause != 0 ? cause : errno; }
+
+Errno write_in_place(int file, std::span<const std::byte> bytes) {
+  return file < 0 ? errno : close_after(file, write_whole(file, bytes));
+}
+
+bool is_open_as(int stream, const struct stat& file) {
+  struct stat open{};
+  return fstat(stream, &open) == 0 && open.st_dev == file.st_dev && open.st_ino == file.st_ino;
+}
+
+// Even if no file is there yet.
+fs::path end_of_links(fs::path path) {
+  for (std::error_code no_link;;) {
+    const fs::path next = fs::read_symlink(path, no_link);
+    if (no_link) return path;
+    path = path.parent_path() / next;
+  }
+}
+
+// Where the file system allows it, the draft gets its name only once it is whole, so that a process
+// which is killed meanwhile leaves nothing.
+Errno write_draft(const fs::path& draft, std::span<const std::byte> bytes, const struct stat* old) {
+  constexpr mode_t kBeforeUmask = 0666;
+  const mode_t mode = old != nullptr ? old->st_mode & 0777 : kBeforeUmask;
+  int file = open((draft.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  const std::string handle = fmt::format("/proc/self/fd/{}", file);
+  const bool is_nameless = access(handle.c_str(), F_OK) == 0;
+  if (!is_nameless) {
+    if (file >= 0) close(file);
+    file = open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (file < 0) return errno;
+  }
+  if (old != nullptr) fchmod(file, mode);
+  Errno cause = write_whole(file, bytes);
+  if (cause == 0 && is_nameless &&
+      linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    cause = errno;
+  }
+  return close_after(file, cause);
+}
+
+}  // namespace
+
+Result<std::string> read_file(const fs::path& path, std::size_t most) {
   constexpr std::size_t kChunkBytes = std::size_t{1} << 16;
-  std::ifstream file(path, std::ios::binary);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return cannot("read", path, errno);
+  const ScopeExit close_file([file] { close(file); });
   std::string text;
-  while (file && text.size() < most) {
+  if (struct stat info{}; fstat(file, &info) == 0 && S_ISREG(info.st_mode)) {
+    text.reserve(std::min(most, static_cast<std::size_t>(info.st_size) + kChunkBytes));
+  }
+  while (text.size() < most) {
     const std::size_t done = text.size();
     text.resize(std::min(most, done + kChunkBytes));
-    file.read(&text[done], static_cast<std::streamsize>(text.size() - done));
-    text.resize(done + static_cast<std::size_t>(file.gcount()));
-  }
-  if (!file.is_open() || file.bad()) {
-    const std::string cause = std::generic_category().message(errno);
-    return fail(ErrorCode::kIoError, "cannot read " + json_string(path.string()) + ": " + cause);
+    const ssize_t count = read(file, &text[done], text.size() - done);
+    if (count < 0 && errno != EINTR) return cannot("read", path, errno);
+    text.resize(done + std::max<ssize_t>(count, 0));
+    if (count == 0) break;
   }
   return text;
 }
 
-Status write_file(const std::filesystem::path& path, std::span<const std::byte> bytes) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  const bool in_place = fs::exists(path, error) && !fs::is_regular_file(path, error);
-  // A link keeps pointing at the file.
-  fs::path target = in_place ? path : fs::weakly_canonical(path, error);
-  if (target.empty()) target = path;
-  const fs::path draft = in_place ? target : fs::path(target) += ".part" + std::to_string(getpid());
-  std::ofstream file(draft, std::ios::binary);
-  file.write(reinterpret_cast<const char*>(bytes.data()),
-             static_cast<std::streamsize>(bytes.size()));
-  file.close();
-  error = file ? std::error_code() : std::error_code(errno, std::generic_category());
-  if (file && !in_place) fs::rename(draft, target, error);
-  if (file && !error) return {};
-  const std::string cause = error.message();
-  if (!in_place) fs::remove(draft, error);
-  return fail(ErrorCode::kIoError, "cannot write " + json_string(path.string()) + ": " + cause);
+Status write_file(const fs::path& path, std::span<const std::byte> bytes) {
+  FileBatch batch;
+  LOCKSTEP_TRY(batch.add(path, bytes));
+  return batch.commit();
+}
+
+FileBatch::~FileBatch() {
+  for (const Draft& draft : drafts_) unlink(draft.path.c_str());
+}
+
+Status FileBatch::add(const fs::path& path, std::span<const std::byte> bytes) {
+  const auto outcome = [&](Errno cause) {
+    return cause == 0 ? Status() : cannot("write", path, cause);
+  };
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) return outcome(errno);
+  if (exists) {
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+      if (is_open_as(stream, old)) return outcome(write_whole(stream, bytes));
+    }
+    if (!S_ISREG(old.st_mode)) {
+      return outcome(write_in_place(open(path.c_str(), O_WRONLY | O_CLOEXEC), bytes));
+    }
+    // Renaming would replace even a file that is protected.
+    if (access(path.c_str(), W_OK) != 0) return outcome(errno);
+  }
+  std::uint64_t unique = 0;
+  if (getentropy(&unique, sizeof unique) != 0) return outcome(errno);
+  const fs::path target = end_of_links(path);
+  drafts_.push_back({target.parent_path() / fmt::format(".lockstep-{:016x}.part", unique), target});
+  const Errno cause = write_draft(drafts_.back().path, bytes, exists ? &old : nullptr);
+  if (cause != 0) {
+    unlink(drafts_.back().path.c_str());
+    drafts_.pop_back();
+  }
+  return outcome(cause);
+}
+
+Status FileBatch::commit() {
+  for (; !drafts_.empty(); drafts_.pop_back()) {
+    const auto& [draft, target] = drafts_.back();
+    if (rename(draft.c_str(), target.c_str()) != 0) return cannot("write", target, errno);
+  }
+  return {};
 }
 
 }  // namespace lockstep::props
