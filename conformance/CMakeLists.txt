@@ -1,4 +1,5 @@
 add_subdirectory(text)
+add_subdirectory(process)
 add_subdirectory(scenes)
 add_subdirectory(check)
 add_subdirectory(parity)

@@ -17,5 +17,5 @@ lockstep_glob(sources tests .)
 lockstep_library(backend
   SOURCES ${sources} ${CMAKE_CURRENT_BINARY_DIR}/built_in_programs.cpp
   PUBLIC lockstep::parity
-  PRIVATE fmt::fmt)
+  PRIVATE fmt::fmt lockstep::process)
 lockstep_test(backend_test SOURCES ${tests} LIBRARIES lockstep::backend)

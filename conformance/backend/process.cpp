@@ -8,54 +8,15 @@
 
 #include <array>
 #include <csignal>
-#include <system_error>
 #include <thread>
 
+#include "conformance/process/pipe.h"
 #include "runtime/base/scope_exit.h"
 
 namespace lockstep::conformance {
 namespace {
 
 constexpr std::size_t kErrorBytesKept = 2048;
-constexpr int kNoDescriptor = -1;
-
-std::unexpected<Error> cannot_start(int cause) {
-  return fail(ErrorCode::kIoError,
-              "cannot start a process: " + std::generic_category().message(cause));
-}
-
-// No child inherits its ends unless it is given one.
-class Pipe {
- public:
-  Pipe() = default;
-  Pipe(const Pipe&) = delete;
-  Pipe& operator=(const Pipe&) = delete;
-  ~Pipe() {
-    close_reader();
-    close_writer();
-  }
-
-  Status open() { return pipe2(ends_.data(), O_CLOEXEC) == 0 ? Status() : cannot_start(errno); }
-  [[nodiscard]] int reader() const { return ends_[0]; }
-  [[nodiscard]] int writer() const { return ends_[1]; }
-  void close_reader() { close_end(ends_[0]); }
-  void close_writer() { close_end(ends_[1]); }
-
-  // Appends some of what poll() has said is there.
-  void read_into(std::string& text) {
-    std::array<char, 1 << 16> chunk;
-    const ssize_t got = read(reader(), chunk.data(), chunk.size());
-    if (got > 0) text.append(chunk.data(), got);
-    if (got == 0 || (got < 0 && errno != EINTR)) close_reader();
-  }
-
- private:
-  static void close_end(int& end) {
-    if (end != kNoDescriptor) close(std::exchange(end, kNoDescriptor));
-  }
-
-  std::array<int, 2> ends_{kNoDescriptor, kNoDescriptor};
-};
 
 // `streams` become its standard ones, or else /dev/null does. Group 0 is a new one.
 Result<pid_t> spawn_shell(const std::string& script, const std::string& argument, pid_t group,
@@ -73,7 +34,7 @@ Result<pid_t> spawn_shell(const std::string& script, const std::string& argument
         streams[stream] == kNoDescriptor
             ? posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0)
             : posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
-    if (failure != 0) return cannot_start(failure);
+    if (failure != 0) return cannot_start_process(failure);
   }
   // This process ignores some signals, and a child would go on doing so.
   sigset_t all;
@@ -85,14 +46,8 @@ Result<pid_t> spawn_shell(const std::string& script, const std::string& argument
   pid_t child = 0;
   const int failure = posix_spawn(&child, "/bin/sh", &actions, &attributes,
                                   const_cast<char* const*>(words.data()), environ);
-  if (failure != 0) return cannot_start(failure);
+  if (failure != 0) return cannot_start_process(failure);
   return child;
-}
-
-void kill_and_reap(pid_t child) {
-  kill(child, SIGKILL);
-  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-  }
 }
 
 // Leaves the child to be reaped, so that its number is not given out again meanwhile.

@@ -13,7 +13,7 @@ lockstep_glob(sources tests .)
 lockstep_library(sources
   SOURCES ${sources}
   PUBLIC lockstep::check lockstep::props lockstep::pto
-  PRIVATE fmt::fmt lockstep::text)
+  PRIVATE fmt::fmt lockstep::process lockstep::text)
 target_include_directories(lockstep_sources PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 lockstep_test(sources_test SOURCES ${tests} LIBRARIES lockstep::sources)
 if(LOCKSTEP_TESTS)

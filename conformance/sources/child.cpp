@@ -1,8 +1,6 @@
 #include "conformance/sources/child.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,6 +13,7 @@
 #include <optional>
 #include <vector>
 
+#include "conformance/process/pipe.h"
 #include "runtime/base/scope_exit.h"
 
 namespace lockstep::conformance {
@@ -178,33 +177,25 @@ class Watchdog {
   Clock::time_point last_look_ = Clock::now();
 };
 
-// Appends what is in the pipe, waiting a little for it. Returns whether there was anything.
-bool read_some(int pipe, std::string& text, std::chrono::milliseconds patience) {
-  pollfd readable{pipe, POLLIN, 0};
-  if (poll(&readable, 1, static_cast<int>(patience.count())) <= 0) return false;
-  std::array<char, 1 << 16> chunk;
-  const ssize_t count = read(pipe, chunk.data(), chunk.size());
-  if (count > 0) text.append(chunk.data(), count);
-  return count > 0;
-}
-
-Result<std::string> watch_child(const Shared& shared, pid_t child, int answer_pipe,
+Result<std::string> watch_child(const Shared& shared, pid_t child, Pipe& answer_pipe,
                                 std::chrono::nanoseconds timeout) {
   int status = 0;
   bool has_ended = false;
-  const ScopeExit reap([&] {
-    if (!has_ended && kill(child, SIGKILL) == 0) waitpid(child, nullptr, 0);
+  const ScopeExit end_child([&] {
+    if (!has_ended) kill_and_reap(child);
   });
   Watchdog watchdog(shared.monitor, timeout);
   std::string answer;
   while (!has_ended) {
-    if (read_some(answer_pipe, answer, kLookInterval)) continue;
+    if (answer_pipe.read_into(answer,
+                              shared.answered ? std::chrono::milliseconds() : kLookInterval))
+      continue;
     has_ended = waitpid(child, &status, shared.answered ? 0 : WNOHANG) != 0;
     if (has_ended) break;
     if (std::optional<Error> overdue = watchdog.look()) return std::unexpected(std::move(*overdue));
   }
   if (!shared.answered) return std::unexpected(explain_death(shared.monitor, status));
-  while (read_some(answer_pipe, answer, {})) {
+  while (answer_pipe.read_into(answer)) {
   }
   if (shared.failed) return fail(shared.code, std::move(answer));
   return answer;
@@ -214,26 +205,22 @@ Result<std::string> watch_child(const Shared& shared, pid_t child, int answer_pi
 
 Result<std::string> run_in_child(std::chrono::nanoseconds timeout,
                                  const std::function<Result<std::string>(pto::Monitor&)>& work) {
-  const auto cannot_start = [] {
-    return fail(ErrorCode::kIoError, "cannot start a process for the sources: " +
-                                         std::generic_category().message(errno));
-  };
   void* memory =
       mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return cannot_start();  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (memory == MAP_FAILED) return cannot_start_process(errno);
   const ScopeExit unmap([memory] { munmap(memory, sizeof(Shared)); });
   Shared& shared = *new (memory) Shared;
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return cannot_start();
-  const ScopeExit close_reader([&ends] { close(ends[0]); });
+  Pipe answer;
+  LOCKSTEP_TRY(answer.open());
 
   std::fflush(nullptr);
   const pid_t parent = getpid();
   const pid_t child = fork();
-  if (child == 0) be_the_child(shared, ends[1], parent, work);
-  close(ends[1]);
-  if (child < 0) return cannot_start();
-  return watch_child(shared, child, ends[0], timeout);
+  if (child == 0) be_the_child(shared, answer.writer(), parent, work);
+  if (child < 0) return cannot_start_process(errno);
+  answer.close_writer();
+  return watch_child(shared, child, answer, timeout);
 }
 
 }  // namespace lockstep::conformance

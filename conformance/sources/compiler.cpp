@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <map>
 #include <thread>
 
+#include "conformance/process/pipe.h"
 #include "conformance/sources/object_cache.h"
 #include "props/program/file.h"
 #include "runtime/base/scope_exit.h"
@@ -73,10 +73,7 @@ Result<bool> run_program(const Words& words, const fs::path& output) {
                 fmt::format("cannot run the compiler {}: {}; name one with --cxx",
                             in_quotes(words[0]), std::generic_category().message(cause)));
   }
-  int status = -1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
+  return reap(child) == 0;
 }
 
 // One compiler and its search path. Any thread may call.

@@ -1,0 +1,1 @@
+lockstep_library(process SOURCES pipe.cpp PUBLIC lockstep::runtime)
