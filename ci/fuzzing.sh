@@ -25,6 +25,7 @@ run_fuzzer() {
   set -o pipefail
   mkdir -p "$grown"
   for ((start = 1; start <= $5 && left > 0; ++start)); do
+    [[ ! -e $folder/stop ]] || break
     log=$folder/fuzz_$name.log began=$SECONDS status=0
     ((process == 1 && start == 1)) || log=$folder/fuzz_$name.$process.$start.log
     {
@@ -33,11 +34,14 @@ run_fuzzer() {
         exit 1
       fi
       # libFuzzer writes only to the first folder.
-      limited $((left + 180)) "build/fuzz/bin/fuzz_$name" -max_total_time="$left" \
+      limited $((left + 180)) env --default-signal=TERM \
+        "build/fuzz/bin/fuzz_$name" -max_total_time="$left" \
         -seed=$((seed == 0 ? 0 : seed + process - 1)) -timeout="$INPUT_TIMEOUT_SECONDS" \
         -print_final_stats=1 -artifact_prefix="$LOCKSTEP_FINDINGS/fuzz_$name-" \
         "$grown" "corpus/$name"
     } 2>&1 | log_to "$log" || status=$?
+    # Being stopped is no finding.
+    if [[ -e $folder/stop ]] && ! grep -aqE 'ERROR: |runtime error: ' "$log"; then status=0; fi
     echo "$status $((SECONDS - began)) $log" >>"$folder/fuzz_$name.result"
     ((status != 0)) || break
     left=$((left - (SECONDS - began)))
@@ -120,6 +124,10 @@ record_fuzzer() {
     failures=$((failures + 1)) shown_log=$log
     folders+=("$(file_finding "$target" "$log")")
   done <"$LOGS/$target.result"
+  if [[ -e $LOGS/stop ]] && ((failures + executions == 0)); then
+    not_run "$target"
+    return
+  fi
   if ((failures != 0)); then
     mapfile -t folders < <(printf '%s\n' "${folders[@]}" | sort -u)
     note="failures: $failures; distinct: ${#folders[@]}"
@@ -137,16 +145,43 @@ build_fuzzers() {
 }
 
 # run_fuzzers CORPORA SECONDS SEED PROCESSES NAME...: the processes take the names in turn. New
-# inputs go to CORPORA/NAME/. Seed 0 is a fresh one.
+# inputs go to CORPORA/NAME/. Seed 0 is a fresh one. After Ctrl-C or SIGTERM it files the findings,
+# prints the table and ends the script.
 run_fuzzers() {
   local corpora=$1 seconds=$2 seed=$3 processes=$4 names=("${@:5}") name index
   say "Fuzzing in $processes processes of $seconds s, $JOBS at a time: ${names[*]}"
-  # shellcheck disable=SC2016  # The inner shell expands it.
-  for ((index = 0; index < processes; ++index)); do
-    printf '%s.%d\0' "${names[index % ${#names[@]}]}" $((index / ${#names[@]} + 1))
-  done | xargs -0 -n 1 -P "$JOBS" bash -c 'run_fuzzer "$@"' fuzz "$LOGS" "$corpora" "$seconds" \
-    "$seed" "$FUZZ_STARTS" || true
+  local began=$SECONDS group stopped_by='' signal
+  # In a process group of their own, where only the fuzzers heed SIGTERM, so that all that they
+  # print on their way out is kept.
+  set -m
+  (
+    trap '' TERM
+    # shellcheck disable=SC2016  # The inner shell expands it.
+    for ((index = 0; index < processes; ++index)); do
+      printf '%s.%d\0' "${names[index % ${#names[@]}]}" $((index / ${#names[@]} + 1))
+    done | xargs -0 -n 1 -P "$JOBS" bash -c 'run_fuzzer "$@"' fuzz "$LOGS" "$corpora" "$seconds" \
+      "$seed" "$FUZZ_STARTS" || true
+  ) &
+  group=$!
+  set +m
+  for signal in INT TERM HUP; do
+    # shellcheck disable=SC2064  # Both are meant as they are now.
+    trap "stopped_by=$signal; stop_fuzzers $group" "$signal"
+  done
+  # A signal ends the wait too.
+  until wait "$group"; do kill -0 "$group" 2>/dev/null || break; done
   for name in "${names[@]}"; do record_fuzzer "$name"; done
+  trap - INT TERM HUP
+  [[ -n $stopped_by ]] || return 0
+  record interrupted 1 $((SECONDS - began)) "$LOGS/" - - - "SIG$stopped_by; new inputs are in $corpora/" || true
+  finish_stages || true
+  kill -s "$stopped_by" "$BASHPID"
+}
+
+# stop_fuzzers GROUP
+stop_fuzzers() {
+  : >"$LOGS/stop"
+  kill -s TERM -- "-$1" 2>/dev/null || true
 }
 
 # fuzz_stage CORPORA SECONDS SEED NAME...: one process for each.

@@ -9,6 +9,7 @@
 #include "conformance/backend/restriction.h"
 #include "props/generate/shrink.h"
 #include "props/program/call_sizes.h"
+#include "props/program/interrupt.h"
 #include "props/program/reader.h"
 #include "props/program/saved.h"
 #include "props/reference/conflicts.h"
@@ -116,7 +117,7 @@ class BackendExaminer final : public CaseExaminer {
     }
     const auto deadline = std::chrono::steady_clock::now() + shrinking_time(backend_);
     program = props::shrink(std::move(program), [&](const Program& candidate) {
-      if (std::chrono::steady_clock::now() > deadline) return false;
+      if (std::chrono::steady_clock::now() > deadline || props::stop_requested()) return false;
       const std::vector<Verdict> verdicts = verdicts_on(candidate);
       if (!is_same_kind(verdicts.front(), expected) || !missing_for(candidate, verdicts).empty() ||
           race_in(candidate, verdicts.front())) {

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "conformance/text/json_text.h"
+#include "props/program/interrupt.h"
 #include "runtime/base/random.h"
 #include "runtime/base/scope_exit.h"
 
@@ -62,7 +63,7 @@ class Campaign {
         dealt.schedule_seed = random_.next() >> 32;
       }
       if (!options_.shard.holds(dealt.position)) continue;
-      report.stopped_early = mismatches_ >= kMostMismatches;
+      report.stopped_early = mismatches_ >= kMostMismatches || props::stop_requested();
       if (report.stopped_early) break;
       show_progress(dealt.position);
       return dealt;

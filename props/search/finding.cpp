@@ -7,6 +7,7 @@
 #include "props/oracles/rig.h"
 #include "props/program/call_sizes.h"
 #include "props/program/file.h"
+#include "props/program/interrupt.h"
 #include "props/program/saved.h"
 #include "props/search/case_file.h"
 #include "props/search/simpler_cases.h"
@@ -37,7 +38,7 @@ class Shrinker {
 
   Finding shrink() && {
     if (!hangs() && !confirm()) {
-      best_.repeats = false;
+      best_.repeats = stop_requested();
       return std::move(best_);
     }
     Finding original = best_;
@@ -67,7 +68,7 @@ class Shrinker {
     });
   }
   [[nodiscard]] bool hangs() const { return best_.mismatch.claim == Claim::kEveryRunEnds; }
-  [[nodiscard]] bool is_late() const { return Clock::now() >= end_; }
+  [[nodiscard]] bool is_late() const { return Clock::now() >= end_ || stop_requested(); }
   // Dropping an edge or a task can make a race, which breaks claims for a reason of its own.
   [[nodiscard]] bool is_same(const std::optional<Mismatch>& mismatch) const {
     return mismatch && mismatch->claim == best_.mismatch.claim;

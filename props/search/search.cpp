@@ -2,6 +2,7 @@
 
 #include "props/generate/generator.h"
 #include "props/oracles/rig.h"
+#include "props/program/interrupt.h"
 #include "runtime/base/sanitizers.h"
 
 namespace lockstep::props {
@@ -43,6 +44,7 @@ std::optional<Mismatch> try_trials(const SearchOptions& options, Clock::time_poi
     progress.schedules += rig->schedules_tried() - before;
     progress.probes |= rig->probes();
     if (mismatch) return mismatch;
+    if (stop_requested()) break;
   }
   return std::nullopt;
 }
