@@ -1,5 +1,11 @@
 find_package(CLI11 REQUIRED)
 
+# Compiled in, so that an installed `lockstep` has it too.
+set(schema_file ${PROJECT_SOURCE_DIR}/docs/program.schema.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema_file})
+file(READ ${schema_file} schema)
+file(CONFIGURE OUTPUT program_schema.inc CONTENT "R\"schema(@schema@)schema\"" @ONLY)
+
 lockstep_glob(sources tests .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 lockstep_library(cli
@@ -12,6 +18,7 @@ lockstep_library(cli
     lockstep::report
     lockstep::text
   PRIVATE CLI11::CLI11 fmt::fmt)
+set_source_files_properties(schema.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 # Optimising CLI11 costs far more build time than it saves.
 set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_OPTIONS -O0
@@ -31,4 +38,22 @@ if(LOCKSTEP_TESTS)
     LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}" LOCKSTEP_CMAKE="${CMAKE_COMMAND}")
   target_precompile_headers(cli_test PRIVATE <filesystem> <nlohmann/json.hpp>)
   add_dependencies(cli_test lockstep)
+
+  # The first python3 on the path is often not the one that the system's packages are for.
+  function(lockstep_has_test_modules result python)
+    execute_process(COMMAND ${python} -c "import jsonschema, numpy"
+      RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(NOT status EQUAL 0)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(LOCKSTEP_PYTHON_WITH_NUMPY_AND_JSONSCHEMA python3
+    VALIDATOR lockstep_has_test_modules REQUIRED)
+  file(GLOB scripts CONFIGURE_DEPENDS usage/*_test.py)
+  foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM name)
+    add_test(NAME usage.${name} COMMAND ${LOCKSTEP_PYTHON_WITH_NUMPY_AND_JSONSCHEMA} -B ${script})
+    set_tests_properties(usage.${name} PROPERTIES
+      LABELS cli_test TIMEOUT 600 ENVIRONMENT LOCKSTEP_COMMAND=$<TARGET_FILE:lockstep>)
+  endforeach()
 endif()

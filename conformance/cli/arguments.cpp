@@ -45,14 +45,14 @@ class Flags {
     app_.add_flag_callback(name, [&target] { target = true; }, help)->disable_flag_override();
   }
 
-  // It excludes each earlier flag but --help and --json.
+  // It excludes each earlier flag but --help, --json and those that the environment may set.
   void exclusive_flag(const char* name, bool& target, const char* help) {
     const std::vector<CLI::Option*> earlier = app_.get_options();
     flag(name, target, help);
     for (CLI::Option* other : earlier) {
       if (other->get_positional() || other == app_.get_help_ptr() || other->check_lname("json"))
         continue;
-      app_.get_option(name)->excludes(other);
+      if (other->get_envname().empty()) app_.get_option(name)->excludes(other);
     }
   }
 
@@ -294,8 +294,10 @@ void declare_run(CLI::App& app, Arguments& arguments) {
   Flags flags(app, arguments, Subcommand::kRun, "run",
               "Run a program and show its OUT and INOUT tensors",
               "  lockstep run program.json\n"
-              "  lockstep run program.json --arch a5 --seed 7 --trace timeline.json");
+              "  lockstep run program.json --arch a5 --seed 7 --trace timeline.json\n"
+              "  lockstep run program.json --save results");
   flags.one_execution();
+  flags.path("--save", "DIR", arguments.saved_outputs, "Write those tensors there as .npy files");
   flags.path("--trace", "FILE", arguments.output, "Write a timeline as Chrome trace JSON");
   DiagnosticFlags& wanted = arguments.diagnostics;
   flags.path("--deps", "FILE", wanted.deps, "Write the graph and each edge's reason as JSON");
@@ -356,7 +358,7 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
               "Compare all chips, runtimes and executors with each other and with the interpreter",
               "  lockstep parity --random 1000 --junit parity.xml\n"
               "  lockstep parity first.json second.json --seed 7\n"
-              "  lockstep parity --random 1000000 --shard 2/8 --jobs 4 --json > shard2.json\n"
+              "  lockstep parity --random 1000000 --shard 2/8 --jobs 4 --json > part2.json\n"
               "  lockstep parity --random 100 --backend 'lockstep run --json'");
   flags.files("PROGRAM", "Program files (default: the built-in scenes)", arguments.programs)
       ->expected(1, -1)
@@ -377,6 +379,8 @@ void declare_parity(CLI::App& app, Arguments& arguments) {
 void declare_merge(CLI::App& app, Arguments& arguments) {
   Flags flags(app, arguments, Subcommand::kMerge, "merge",
               "Join the results of all shards of one `parity` campaign",
+              "  lockstep parity --random 1000 --shard 1/2 --json > shard1.json\n"
+              "  lockstep parity --random 1000 --shard 2/2 --json > shard2.json\n"
               "  lockstep merge shard1.json shard2.json --junit parity.xml");
   flags.files("RESULT", "Outputs of `lockstep parity --shard I/N --json`", arguments.shard_results)
       ->expected(1, -1)
@@ -391,6 +395,12 @@ void declare_gen(CLI::App& app, Arguments& arguments) {
               "  lockstep gen --seed 7 --mistake > wrong.json");
   flags.seed("The same seed gives the same program (default 1)");
   flags.flag("--mistake", arguments.plant_mistake, "Plant one mistake, named on standard error");
+}
+
+void declare_schema(CLI::App& app, Arguments& arguments) {
+  const Flags flags(app, arguments, Subcommand::kSchema, "schema",
+                    "Print the JSON Schema of program files",
+                    "  lockstep schema > program.schema.json");
 }
 
 void declare_pack(CLI::App& app, Arguments& arguments) {
@@ -491,9 +501,9 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       ->disable_flag_override()
       ->group("");
   app.require_subcommand(0, 1);
-  for (const auto declare :
-       {declare_run, declare_check, declare_report, declare_parity, declare_merge, declare_gen,
-        declare_pack, declare_inspect, declare_bench, declare_sources, declare_cases}) {
+  for (const auto declare : {declare_run, declare_check, declare_report, declare_parity,
+                             declare_merge, declare_gen, declare_schema, declare_pack,
+                             declare_inspect, declare_bench, declare_sources, declare_cases}) {
     declare(app, arguments);
   }
   app.footer(
@@ -502,7 +512,7 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
       "  lockstep run program.json --arch a5\n"
       "  lockstep parity --random 1000\n\n"
       "Exit status: 0 all is well; 1 the program, packet or comparison is at fault;\n"
-      "2 wrong usage, or a file that cannot be read or written.");
+      "2 wrong usage, or a file that cannot be read or written; 130 interrupted.");
 
   const auto wrong_usage = [&app](std::string_view why) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
@@ -524,6 +534,7 @@ Result<Arguments> parse_arguments(std::span<const char* const> words) {
     return wrong_usage(fmt::format("{} is not a subcommand", in_quotes(unknown.front())));
   }
   if (app.get_subcommands().empty()) return wrong_usage("a subcommand is required");
+  arguments.subcommand_name = app.get_subcommands().front()->get_name();
   if (arguments.diagnostics.is_case) {
     arguments.subcommand = Subcommand::kReportCase;
     arguments.case_file = std::exchange(arguments.programs, {}).front();

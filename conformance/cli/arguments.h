@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,7 @@ enum class Subcommand : std::uint8_t {
   kExport,
   kReport,
   kReportCase,
+  kSchema,
 };
 
 // Of `run` and `report`.
@@ -53,6 +55,7 @@ struct DiagnosticFlags {
 // An empty path means that its flag was not given.
 struct Arguments {
   Subcommand subcommand = Subcommand::kHelp;
+  std::string subcommand_name;
   // How this program was called.
   std::string command;
   // The answer to --help or --version.
@@ -60,10 +63,14 @@ struct Arguments {
   bool json = false;
 
   std::vector<std::string> programs;
+  // Their .npy files and sources, once they have been read.
+  std::vector<std::filesystem::path> named_files;
   std::string packet;
   // The trace, the packet or the JUnit report to write.
   std::string output;
   std::string findings;
+  // For `run`.
+  std::string saved_outputs;
   DiagnosticFlags diagnostics;
 
   const Arch* arch = architectures().front();

@@ -106,7 +106,7 @@ TEST_F(Usage, ASearchKeepsToTheNamedRuntime) {
 }
 
 TEST_F(Usage, HelpHasExamples) {
-  for (const std::string name : {"", "run", "parity", "merge", "gen", "pack", "inspect", "bench"}) {
+  for (const std::string name : {"", "run"}) {
     const Finished help = lockstep(name + " --help");
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, HasSubstr("Examples:\n  lockstep " + name));

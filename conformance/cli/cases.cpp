@@ -4,6 +4,7 @@
 #include "conformance/cli/rig_options.h"
 #include "conformance/cli/subcommands.h"
 #include "props/program/file.h"
+#include "props/program/interrupt.h"
 #include "props/reference/interpreter.h"
 #include "props/search/case_file.h"
 #include "props/search/exploration.h"
@@ -19,15 +20,8 @@ constexpr std::size_t kMostFuzzerBytes = std::size_t{1} << 20;
 constexpr std::uint64_t kMostExploredSchedules = 1'000'000;
 
 Failure broken(const props::Mismatch& mismatch) {
-  return {ExitStatus::kAtFault, "broken-claim",
+  return {ExitStatus::kAtFault, std::string(codes::kBrokenClaim),
           fmt::format("{} does not hold", name_of(mismatch.claim))};
-}
-
-// Here even invalid-program is about the file, and no verdict on a program.
-Reply unreadable(Error error, const Arguments& arguments) {
-  Failure failure = Failure::of(std::move(error));
-  failure.status = ExitStatus::kUsageOrFile;
-  return Reply::failed(std::move(failure), arguments.json);
 }
 
 Result<props::Case> load_case(const Arguments& arguments) {
@@ -61,6 +55,10 @@ JsonObject mismatch_json(const props::Mismatch& mismatch) {
 Reply reply_with(const props::Finding& finding, const Result<fs::path>& saved, JsonObject json,
                  const std::string& summary, const Arguments& arguments) {
   Failure failure = broken(finding.mismatch);
+  if (props::stop_requested()) {
+    json.flag("interrupted", true);
+    failure.message += "; the shrinking was interrupted, and `lockstep shrink` can go on with it";
+  }
   json.number("tasks", task_count(finding.trials)).flag("repeats", finding.repeats);
   if (saved) {
     json.text("case", saved->string());
@@ -109,8 +107,14 @@ Result<Reply> search_command(const Arguments& arguments) {
   LOCKSTEP_TRY(report);
 
   const std::optional<props::Finding>& finding = report->finding;
+  std::optional<Failure> cut_short;
+  if (props::stop_requested()) {
+    cut_short = Failure::interrupted(fmt::format("after {:.1f} of {} s and {} programs",
+                                                 report->time.count(), options.time.count(),
+                                                 report->programs));
+  }
   JsonObject json =
-      finding ? mismatch_json(finding->mismatch) : verdict_json().json("oracle", "null");
+      finding ? mismatch_json(finding->mismatch) : verdict_json(cut_short).json("oracle", "null");
   json.json("seconds", fmt::format("{:.3f}", report->time.count()))
       .number("programs", report->programs)
       .number("schedules", report->schedules);
@@ -121,7 +125,8 @@ Result<Reply> search_command(const Arguments& arguments) {
     json.json("tasks", "null").json("case", "null").text("probes_never_reached", probes);
     return Reply{arguments.json ? json.line()
                                 : fmt::format("Nothing found in {}\nprobes never reached: {}\n",
-                                              effort, probes)};
+                                              effort, probes),
+                 cut_short};
   }
   const Result<fs::path> saved =
       finding->trials.empty()
@@ -135,7 +140,7 @@ Result<Reply> search_command(const Arguments& arguments) {
 
 Result<Reply> replay_command(const Arguments& arguments) {
   const Result<props::Case> trials = load_case(arguments);
-  if (!trials) return unreadable(trials.error(), arguments);
+  if (!trials) return Reply::failed(Failure::of_file(trials.error()), arguments.json);
   if (arguments.deviations) return explore_case(*trials, arguments);
   Result<std::optional<props::Mismatch>> mismatch =
       props::replay_case(*trials, seconds_or(arguments, props::kHangLimit));
@@ -147,7 +152,7 @@ Result<Reply> replay_command(const Arguments& arguments) {
 
 Result<Reply> shrink_command(const Arguments& arguments) {
   Result<props::Case> trials = load_case(arguments);
-  if (!trials) return unreadable(trials.error(), arguments);
+  if (!trials) return Reply::failed(Failure::of_file(trials.error()), arguments.json);
   Result<std::optional<props::Mismatch>> mismatch = props::replay_case(*trials);
   LOCKSTEP_TRY(mismatch);
   if (!*mismatch) return holds(arguments);

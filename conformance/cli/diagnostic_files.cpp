@@ -32,32 +32,6 @@ std::vector<TextFile> text_files(const Arguments& arguments) {
   return files;
 }
 
-Status check_paths(const Arguments& arguments, std::span<const TextFile> files) {
-  std::vector<fs::path> outputs;
-  for (const TextFile& file : files) outputs.push_back(file.path);
-  if (const fs::path folder = arguments.diagnostics.dump; !folder.empty()) {
-    outputs.push_back(folder / "manifest.json");
-  }
-  std::error_code ignored;
-  const auto resolved = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  std::vector<fs::path> taken;
-  taken.reserve(arguments.programs.size());
-  for (const std::string& program : arguments.programs) taken.push_back(resolved(program));
-  for (const fs::path& output : outputs) {
-    // A device or a pipe loses nothing.
-    if (fs::is_other(output, ignored)) continue;
-    if (std::ranges::count(taken, resolved(output)) != 0) {
-      return fail(ErrorCode::kInvalidArgument,
-                  "the output " + in_quotes(output.string()) +
-                      " would overwrite the program or another output");
-    }
-    taken.push_back(resolved(output));
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<RunReport> run_with_diagnostics(const Arguments& arguments, Worker& worker,
@@ -66,7 +40,6 @@ Result<RunReport> run_with_diagnostics(const Arguments& arguments, Worker& worke
   const DiagnosticFlags& flags = arguments.diagnostics;
   const std::vector<TextFile> files = text_files(arguments);
   if (files.empty() && flags.dump.empty()) return worker.run(args, orchestrate, options);
-  LOCKSTEP_TRY(check_paths(arguments, files));
   if (!flags.pmu.empty()) options.trace_level = TraceLevel::kPmu;
   std::optional<DumpOptions> dump;
   if (!flags.dump.empty()) dump = DumpOptions{.kernels = flags.dump_kernels};

@@ -12,6 +12,12 @@ namespace lockstep::conformance {
 namespace {
 
 std::optional<Failure> failure_of(const GateReport& report, bool is_whole) {
+  // Nothing else stops a campaign that has no mismatch.
+  if (report.stopped_early && report.mismatches() == 0) {
+    return Failure::interrupted(
+        fmt::format("after {} scenes and {} programs, with no mismatch so far", report.scenes,
+                    report.programs));
+  }
   if (is_whole && report.scenes + report.programs == 0) {
     return Failure::of({ErrorCode::kInvalidArgument,
                         "nothing was compared: every case needs a feature that the backend lacks"});
@@ -34,9 +40,10 @@ std::string report_text(const GateReport& report) {
     text += fmt::format("allowed difference {} (programs: {})\n", name, count);
   for (const auto& [name, count] : report.missing_features)
     text += fmt::format("missing feature {} (cases: {})\n", name, count);
+  const char* passed = report.stopped_early ? "Interrupted" : "In parity";
   return text +
          fmt::format("{} (scenes: {}, programs: {}, schedules: {}{})\n",
-                     report.mismatches() == 0 ? "In parity" : "Not in parity", report.scenes,
+                     report.mismatches() == 0 ? passed : "Not in parity", report.scenes,
                      report.programs, report.schedules,
                      report.skipped == 0 ? "" : fmt::format(", skipped: {}", report.skipped));
 }

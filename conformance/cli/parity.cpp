@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "conformance/backend/backend_gate.h"
 #include "conformance/backend/built_in_programs.h"
 #include "conformance/cli/gate_reply.h"
@@ -8,6 +10,7 @@
 #include "conformance/cli/sources.h"
 #include "conformance/cli/subcommands.h"
 #include "props/generate/generator.h"
+#include "props/program/interrupt.h"
 #include "props/program/writer.h"
 #include "runtime/base/checksum.h"
 
@@ -69,6 +72,18 @@ Result<Reply> parity_command(const Arguments& arguments, std::span<const NamedPr
   }
   LOCKSTEP_TRY(report);
   LOCKSTEP_TRY(add_parity_of_sources(arguments, sources, *report));
+  if (report->stopped_early && props::stop_requested()) {
+    // So that the JUnit report, and a merge, do not pass for whole.
+    const Shard& shard = options.shard;
+    report->cases.push_back(
+        {.kind = CaseKind::kGenerated,
+         .name = arguments.shard ? fmt::format("the rest of shard {}/{}", shard.number, shard.count)
+                                 : "the rest",
+         .agreement = fmt::format("interrupted after {} scenes and {} programs", report->scenes,
+                                  report->programs),
+         .skipped = true,
+         .position = std::numeric_limits<std::int64_t>::max()});
+  }
   return gate_reply(arguments, std::move(*report),
                     arguments.shard ? campaign_name(options, programs, flags) : "");
 }

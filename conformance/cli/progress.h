@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +24,24 @@ class Progress {
   bool is_terminal_;
   std::string activity_;
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+// The same for work that cannot count its steps: it shows the seconds since it was made, starting
+// at 2 on a terminal. A timer's signal drives it, so the process may still fork.
+class Heartbeat {
+ public:
+  explicit Heartbeat(std::string_view activity);
+  Heartbeat(const Heartbeat&) = delete;
+  Heartbeat& operator=(const Heartbeat&) = delete;
+  ~Heartbeat();
+
+ private:
+  void beat() const;
+
+  bool is_terminal_;
+  std::string line_start_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<timer_t> timer_;
 };
 
 }  // namespace lockstep::conformance

@@ -1,10 +1,13 @@
 #include "conformance/cli/reply.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+
+#include "conformance/cli/terminal.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -15,7 +18,7 @@ bool write_all(std::FILE* stream, std::string_view text) {
 }
 
 void note_failure(const Failure& failure) {
-  note(fmt::format("error[{}]: {}\n", failure.code, failure.message));
+  note(coloured_for(STDERR_FILENO, fmt::format("error[{}]: {}\n", failure.code, failure.message)));
 }
 
 }  // namespace
@@ -28,7 +31,18 @@ Failure Failure::of(Error error) {
 }
 
 Failure Failure::mismatch(std::string message) {
-  return {ExitStatus::kAtFault, "parity-mismatch", std::move(message)};
+  return {ExitStatus::kAtFault, std::string(codes::kParityMismatch), std::move(message)};
+}
+
+Failure Failure::of_file(Error error) {
+  Failure failure = of(std::move(error));
+  failure.status = ExitStatus::kUsageOrFile;
+  return failure;
+}
+
+Failure Failure::interrupted(std::string_view how_far) {
+  return {ExitStatus::kUsageOrFile, std::string(codes::kInterrupted),
+          fmt::format("stopped {}", how_far)};
 }
 
 Reply Reply::failed(Failure failure, bool json) {
@@ -48,8 +62,8 @@ JsonObject verdict_json(const std::optional<Failure>& failure) {
 
 void note(std::string_view text) { write_all(stderr, text); }
 
-ExitStatus deliver(const Reply& reply, bool json) {
-  const bool written = write_all(stdout, reply.out);
+ExitStatus deliver(Reply reply, bool json) {
+  const bool written = write_all(stdout, coloured_for(STDOUT_FILENO, std::move(reply.out)));
   const std::error_code cause(errno, std::generic_category());
   if (reply.failure && !(json && written)) note_failure(*reply.failure);
   if (written) return reply.failure ? reply.failure->status : reply.status;

@@ -14,13 +14,23 @@ namespace lockstep::conformance {
 
 enum class ExitStatus : std::uint8_t { kWell = 0, kAtFault = 1, kUsageOrFile = 2 };
 
+// The command's own error codes. All others are names of an ErrorCode.
+namespace codes {
+inline constexpr std::string_view kParityMismatch = "parity-mismatch";
+inline constexpr std::string_view kBrokenClaim = "broken-claim";
+inline constexpr std::string_view kInterrupted = "interrupted";
+}  // namespace codes
+
 struct Failure {
   ExitStatus status;
   std::string code;
   std::string message;
 
   [[nodiscard]] static Failure of(Error error);
+  // Of reading an input. Here even invalid-program is about the file, and no verdict on a program.
+  [[nodiscard]] static Failure of_file(Error error);
   [[nodiscard]] static Failure mismatch(std::string message);
+  [[nodiscard]] static Failure interrupted(std::string_view how_far);
 };
 
 struct Reply {
@@ -41,6 +51,6 @@ struct Reply {
 void note(std::string_view text);
 
 // Writes the reply, and without --json its failure to standard error.
-[[nodiscard]] ExitStatus deliver(const Reply& reply, bool json);
+[[nodiscard]] ExitStatus deliver(Reply reply, bool json);
 
 }  // namespace lockstep::conformance

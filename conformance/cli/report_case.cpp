@@ -1,6 +1,4 @@
 // `lockstep report --case`.
-#include <filesystem>
-
 #include "conformance/cli/report.h"
 #include "conformance/cli/subcommands.h"
 #include "props/reference/interpreter.h"
@@ -63,24 +61,15 @@ Result<std::optional<props::Mismatch>> replay_up_to_mismatch(props::Case& trials
 }  // namespace
 
 Result<Reply> report_case_command(const Arguments& arguments) {
-  if (std::error_code absent;
-      std::filesystem::equivalent(arguments.case_file, arguments.output, absent)) {
-    return fail(ErrorCode::kInvalidArgument,
-                "the output would overwrite the case " + in_quotes(arguments.case_file));
-  }
   Result<props::Case> trials = props::read_case(arguments.case_file);
-  if (!trials) {
-    Failure failure = Failure::of(trials.error());
-    failure.status = ExitStatus::kUsageOrFile;
-    return Reply::failed(std::move(failure), arguments.json);
-  }
+  if (!trials) return Reply::failed(Failure::of_file(trials.error()), arguments.json);
   for (const props::Trial& trial : *trials) LOCKSTEP_TRY(check_interpretable(trial.program));
   const Result<std::optional<props::Mismatch>> mismatch = replay_up_to_mismatch(*trials);
   LOCKSTEP_TRY(mismatch);
   Result<Page> page = page_of(trials->back(), *mismatch, arguments.case_file);
   LOCKSTEP_TRY(page);
   if (*mismatch)
-    page->contents.notes.push_back({"broken-claim", to_string(**mismatch)});
+    page->contents.notes.push_back({std::string(codes::kBrokenClaim), to_string(**mismatch)});
   else
     page->contents.remark = "every claim of the case holds";
   return write_page(arguments, *page);

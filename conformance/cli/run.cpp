@@ -2,7 +2,9 @@
 
 #include "conformance/cli/diagnostic_files.h"
 #include "conformance/cli/loaded_program.h"
+#include "conformance/cli/paths.h"
 #include "conformance/cli/ring_use.h"
+#include "conformance/cli/saved_outputs.h"
 #include "conformance/cli/subcommands.h"
 #include "props/program/writer.h"
 #include "props/run/host_tensors.h"
@@ -35,14 +37,18 @@ std::string outcome_text(const props::Program& program, const props::Outcome& ou
 }
 
 std::string outcome_json(const props::Program& program, const props::Outcome& outcome,
-                         const RingUse* rings) {
+                         const RingUse* rings, std::span<const std::filesystem::path> saved) {
   JsonObject tensors;
-  for (const props::Output& output : outcome.outputs) {
+  JsonObject files;
+  for (std::size_t index = 0; index < outcome.outputs.size(); ++index) {
+    const props::Output& output = outcome.outputs[index];
     const props::Tensor& tensor = program.tensor(output.tensor);
+    if (!saved.empty()) files.text(tensor.name, saved[index].native());
     tensors.json(tensor.name, props::elements_text(tensor.dtype, output.bytes));
   }
   JsonObject object = verdict_json();
   object.number("completed", outcome.completed).json("tensors", tensors.str());
+  if (!saved.empty()) object.json("files", files.str());
   if (rings != nullptr) object.json("rings", ring_use_json(*rings));
   return object.line();
 }
@@ -53,6 +59,11 @@ Result<Reply> run_command(const Arguments& arguments, const props::Program& prog
                           LoadedProgram& loaded) {
   RunOptions options = arguments.run;
   options.poison = Random(options.seed.value_or(0)).next();
+  std::vector<std::filesystem::path> saved;
+  if (!arguments.saved_outputs.empty()) {
+    saved = output_paths(program, arguments.saved_outputs);
+    LOCKSTEP_TRY(check_output_paths(arguments, saved));
+  }
 
   const Result<RunReport> report =
       loaded.run(options, [&](Worker& worker, const RunArgs& args, const Orchestrate& orchestrate) {
@@ -60,9 +71,13 @@ Result<Reply> run_command(const Arguments& arguments, const props::Program& prog
       });
   LOCKSTEP_TRY(report);
   const props::Outcome outcome{report->completed, loaded.outputs()};
+  LOCKSTEP_TRY(save_outputs(program, outcome.outputs, saved));
   const RingUse* rings = options.runtime == Runtime::kStreaming ? &report->rings : nullptr;
-  if (arguments.json) return Reply{outcome_json(program, outcome, rings)};
-  return Reply{outcome_text(program, outcome) + (rings != nullptr ? ring_use_text(*rings) : "")};
+  if (arguments.json) return Reply{outcome_json(program, outcome, rings, saved)};
+  std::string text = outcome_text(program, outcome);
+  for (const std::filesystem::path& path : saved)
+    text += fmt::format("wrote {}\n", in_quotes(path.native()));
+  return Reply{text + (rings != nullptr ? ring_use_text(*rings) : "")};
 }
 
 }  // namespace lockstep::conformance

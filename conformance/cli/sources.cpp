@@ -10,6 +10,7 @@
 #include "conformance/cli/subcommands.h"
 #include "conformance/sources/child.h"
 #include "conformance/sources/source_check.h"
+#include "props/program/interrupt.h"
 #include "props/program/saved.h"
 #include "runtime/pto/settlement.h"
 
@@ -189,16 +190,27 @@ Result<Reply> command_on_sources(const Arguments& arguments, const NamedSources&
         return encode(*reply);
       });
   if (said) return decode(*said);
-  if (arguments.subcommand != Subcommand::kCheck ||
-      Failure::of(said.error()).status != ExitStatus::kAtFault) {
-    return std::unexpected(said.error());
+  const bool is_verdict = Failure::of(said.error()).status == ExitStatus::kAtFault;
+  if (is_verdict && arguments.subcommand == Subcommand::kCheck) {
+    return reply_with_findings(arguments, {{Finding::of(said.error())}});
   }
-  return reply_with_findings(arguments, {{Finding::of(said.error())}});
+  if (is_verdict && arguments.subcommand == Subcommand::kReport) {
+    Page page{
+        {.arch = arguments.arch, .runtime = arguments.run.runtime, .seed = arguments.run.seed},
+        {.title = file.name, .remark = "the run left no record"}};
+    page.record.verdict = std::unexpected(said.error());
+    return write_page(arguments, page);
+  }
+  return std::unexpected(said.error());
 }
 
 Status add_parity_of_sources(const Arguments& arguments, std::span<const NamedSources> files,
                              GateReport& report) {
   for (const NamedSources& file : files) {
+    if (props::stop_requested()) {
+      report.stopped_early = true;
+      break;
+    }
     LOCKSTEP_TRY(check_host_memory(file.program));
     SourceParityOptions options{
         .run = arguments.run,

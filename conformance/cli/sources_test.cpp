@@ -148,6 +148,10 @@ extern "C" void aicpu_orchestration_entry(const ChipTaskArgs&) { rt_submit_aiv_t
                  "task 0 (kernel \"k.cpp\", main.cpp:2) crashed with SIGSEGV");
   EXPECT_EQ(lockstep("check --json " + words).json().at("findings").at(0).at("code"),
             "kernel-failed");
+  expect_failure("report -o page.html " + words, 1, "kernel-failed", "crashed with SIGSEGV");
+  EXPECT_THAT(read("page.html"), HasSubstr("crashed with SIGSEGV"));
+  expect_failure("report -o k.cpp " + words, 2, "invalid-argument",
+                 "a file that the program reads");
 }
 
 TEST_F(SourcesCommand, AnInstalledLockstepBuildsAnExportAheadOfTime) {

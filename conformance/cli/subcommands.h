@@ -34,6 +34,7 @@ struct NamedSources;
                                            const props::Program& program);
 [[nodiscard]] Result<Reply> report_case_command(const Arguments& arguments);
 [[nodiscard]] Reply gen_command(const Arguments& arguments);
+[[nodiscard]] Reply schema_command();
 [[nodiscard]] Result<Reply> pack_command(const Arguments& arguments, const props::Program& program);
 [[nodiscard]] Result<Reply> inspect_command(const Arguments& arguments);
 [[nodiscard]] Result<Reply> bench_command(const Arguments& arguments, const props::Program& program,
