@@ -61,6 +61,7 @@ void JsonNode::allow_only(std::initializer_list<std::string_view> keys) const {
 }
 
 std::optional<JsonNode> JsonNode::find(std::string_view key) const {
+  if (is_object() && (value().key_bits & key_bit(key)) == 0) return std::nullopt;
   const auto found =
       find_key([key](std::uint32_t /*key*/, std::string_view name) { return name == key; });
   if (!found) return std::nullopt;

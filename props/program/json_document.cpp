@@ -87,7 +87,10 @@ class JsonDocument::Builder {
     document_.decoded_ += text;
     return true;
   }
-  bool key(const std::string& text) { return string(text); }
+  bool key(const std::string& text) {
+    document_.values_[open_.back().index].key_bits |= key_bit(text);
+    return string(text);
+  }
   static bool binary(const Json::binary_t& /*value*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(kObject); }
   bool start_array(std::size_t /*size*/) { return open(kList); }

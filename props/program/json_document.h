@@ -50,7 +50,13 @@ struct JsonValue {
   Kind kind;
   // For a text with escapes, whose bytes are not the file's.
   bool is_decoded;
+  // For an object: key_bit() of all its keys. Most keys that a reader asks for are absent.
+  std::uint16_t key_bits = 0;
 };
+
+[[nodiscard]] inline std::uint16_t key_bit(std::string_view key) {
+  return static_cast<std::uint16_t>(1U << (key.empty() ? 0 : (key.size() + key.back()) % 16));
+}
 
 class JsonDocument {
  public:
