@@ -106,8 +106,9 @@ Reply reply_to(Arguments& arguments) try {
 
   if (is_campaign(arguments.subcommand)) props::stop_on_interrupt();
   std::optional<Heartbeat> heartbeat;
-  // `parity` counts its cases.
-  if (arguments.subcommand != Subcommand::kParity) heartbeat.emplace(arguments.subcommand_name);
+  const bool counts_cases = arguments.subcommand == Subcommand::kParity &&
+                            (arguments.programs.size() != 1 || arguments.random_programs > 0);
+  if (!counts_cases) heartbeat.emplace(arguments.subcommand_name);
   Result<Reply> reply = dispatch(arguments, *programs, sources);
   if (reply) return std::move(*reply);
   if (arguments.programs.size() == 1 && sources.empty() &&

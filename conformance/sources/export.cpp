@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "conformance/sources/orchestration_writer.h"
+#include "props/program/call_sizes.h"
 #include "props/program/file.h"
+#include "props/program/limits.h"
 #include "props/program/writer.h"
 #include "props/reference/expansion.h"
 #include "props/reference/interpreter.h"
@@ -40,6 +42,20 @@ Status check_runs_somewhere(const props::Program& program) {
   return std::unexpected(*refusal);
 }
 
+// The other checks take time and memory for every node, so far too many are refused before them.
+// A program past the limits of calls is left to get its own refusal.
+Status check_rough_size(const props::Program& program) {
+  const props::CallSize size = props::CallSizes(program.graphs).of(program);
+  // This count includes the calls above each task.
+  const bool may_fit = size.tasks <= kMostExportedTasks * (size.depth + 1);
+  if (may_fit || size.end != props::CallSize::End::kReached ||
+      size.tasks > props::kMaxExpandedTasks)
+    return {};
+  return fail(
+      ErrorCode::kInvalidProgram,
+      fmt::format("it has {} tasks and nodes; an export takes {}", size.tasks, kMostExportedTasks));
+}
+
 Status check_size(const props::Program& program) {
   const props::Expansion expansion = props::expand(program);
   std::uint64_t tasks = 0;
@@ -65,6 +81,7 @@ std::string program_file(const props::Program& program) {
 }  // namespace
 
 Result<Exported> export_program(const props::Program& program, bool keeps_graphs) {
+  LOCKSTEP_TRY(check_rough_size(program));
   LOCKSTEP_TRY(check_runs_somewhere(program));
   LOCKSTEP_TRY(check_size(program));
   Result<OrchestrationText> orchestration = write_orchestration(program, keeps_graphs);

@@ -50,11 +50,14 @@ class Interrupt(UsageTest):
 
     def test_a_shrink_saves_a_case_that_still_fails(self) -> None:
         self.write_failing_case("case.json")
-        case = json.loads((self.folder / "case.json").read_text())
-        # Long enough to be still shrinking when the signal comes.
-        case["trials"][0]["program"]["tasks"] *= 1000
-        (self.folder / "case.json").write_text(json.dumps(case))
-        answer = self.interrupted("shrink case.json -o small.json", signal.SIGINT)
+        os.mkfifo(self.folder / "pipe")
+        process = self.start("shrink pipe -o small.json".split())
+        # It cannot be done before the signal, since it is still waiting for its case.
+        with open(self.folder / "pipe", "wb") as pipe:
+            os.killpg(process.pid, signal.SIGINT)
+            pipe.write((self.folder / "case.json").read_bytes())
+        answer = json.loads(process.communicate()[0])
+        self.assertEqual((process.returncode, answer["tasks"]), (-signal.SIGINT, 5))
         self.assertEqual((answer["interrupted"], answer["repeats"]), (True, True))
         self.assertEqual(self.answer("replay small.json", 1)["oracle"], answer["oracle"])
 

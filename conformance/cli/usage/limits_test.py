@@ -92,6 +92,10 @@ class Limits(UsageTest):
             for words in ON_CASES:
                 self.expect_refusal(f"{words} case.json", '"ok"', (0, 1))
 
+    def test_an_export_is_refused_before_its_calls_are_expanded(self) -> None:
+        self.write("p.json", **calls(25, 2))
+        self.expect_refusal("export p.json -o scene", "an export takes 20000", (1,))
+
     def test_a_million_tasks_are_within_them(self) -> None:
         program = calls(3, 1000)
         program["tensors"] = [tensor("x", fill=0)]
