@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace lockstep {
 
@@ -42,6 +43,24 @@ T* take_records(std::byte*& cursor, std::size_t count) {
 template <class Container>
 constexpr std::uint32_t size32(const Container& container) {
   return static_cast<std::uint32_t>(container.size());
+}
+
+// Out of line, so that it costs its callers no registers.
+template <class T>
+[[gnu::noinline, gnu::cold]] void make_room_in(std::vector<T>& records) {
+  records.reserve(2 * records.size() + 16);
+}
+
+// push_back for hot loops, which returns the new index. The record never has to be in memory first.
+template <class T>
+[[gnu::always_inline]] inline std::uint32_t append_record(std::vector<T>& records,
+                                                          std::type_identity_t<T> record) {
+  if (records.size() == records.capacity()) [[unlikely]]
+    make_room_in(records);
+  if (records.size() == records.capacity()) std::unreachable();
+  const std::uint32_t index = size32(records);
+  records.push_back(record);
+  return index;
 }
 
 // The 32-bit index of nothing.

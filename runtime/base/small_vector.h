@@ -14,7 +14,7 @@ class SmallVector {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  void push_back(const T& value) {
+  [[gnu::always_inline]] void push_back(const T& value) {
     if (size_ < kInline) [[likely]] {
       std::construct_at(&storage_.values[size_], value);
     } else {

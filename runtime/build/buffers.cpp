@@ -55,14 +55,41 @@ Status Buffers::add(std::string_view name, DType dtype, const Shape& shape, Dire
                             .elements = layout->elements(),
                             .dtype = dtype,
                             .direction = direction});
-  states_.push_back({*layout});
+  states_.push_back({.layout = *layout});
+  states_.back().forget_recent();
   if (depth() != 0) scoped_buffers_.push_back(size32(states_) - 1);
   return {};
 }
 
 void Buffers::track_last(bool written) {
-  dependencies_.add_buffer(image_.buffers.back().elements);
+  dependencies_.add_buffer(image_.buffers.back());
   written_.add_buffer(image_.buffers.back().elements, written || assumes_written_);
+  if (const std::uint32_t buffer = size32(states_) - 1; written_.is_complete(buffer))
+    settle(buffer);
+}
+
+void Buffers::settle(std::uint32_t buffer) {
+  const bool is_input = image_.buffers[buffer].direction == Direction::kIn;
+  states_[buffer].settled_up_to = is_input ? Access::kRead : Access::kReduce;
+}
+
+bool Buffers::use_like(const Tensor& view) {
+  if (!is_usable(view)) return false;
+  State& state = states_[index_of(view)];
+  state.recent_layout = layouts_.intern(view.layout());
+  state.recent = view;
+  state.offset_mask = image_.layouts[state.recent_layout].elements == 0 ? 0 : ~0U;
+  return true;
+}
+
+ArgRecord Buffers::record_of(const Tensor& view, Access access) {
+  const std::uint32_t buffer = index_of(view);
+  if (!view.is_like(states_[buffer].recent)) invariant(use_like(view), "the view is usable");
+  return states_[buffer].record_of(buffer, view, access);
+}
+
+bool Buffers::allows_unsettled(ArgRecord view) {
+  return (!reads(view.access()) || can_read(view)) && (!writes(view.access()) || can_write(view));
 }
 
 Status Buffers::add_argument(const RunTensor& argument) {
@@ -145,7 +172,9 @@ void Buffers::close_scope(std::uint32_t depth) {
       depth + 1 < scopes_.size() ? scopes_[depth + 1].first_buffer : size32(scoped_buffers_);
   for (std::uint32_t at = scopes_[depth].first_buffer; at < end; ++at) {
     const std::uint32_t buffer = std::exchange(scoped_buffers_[at], kNoIndex);
-    if (buffer != kNoIndex) states_[buffer].in_scope = false;
+    if (buffer == kNoIndex) continue;
+    states_[buffer].in_scope = false;
+    states_[buffer].forget_recent();
   }
   for (; !scopes_.back().open; scopes_.pop_back())
     scoped_buffers_.resize(scopes_.back().first_buffer);

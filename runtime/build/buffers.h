@@ -70,13 +70,32 @@ class Buffers {
   [[nodiscard]] Error why_unusable(const Tensor& view) const;
 
   // For a usable view.
-  [[nodiscard, gnu::always_inline]] ArgRecord record_of(const Tensor& view, Access access) {
-    const std::uint32_t buffer = index_of(view);
-    std::uint32_t& recent = states_[buffer].recent_layout;
-    recent = layouts_.intern(view.layout(), recent);
-    // An empty view starts nowhere in particular, perhaps past the end of an empty buffer.
-    const std::uint32_t offset = layouts_[recent].elements == 0 ? 0 : view.offset();
-    return ArgRecord::of(buffer, offset, recent, access);
+  [[nodiscard]] ArgRecord record_of(const Tensor& view, Access access);
+
+  // For the tensors of a plain task at the top level. Appends their records, or returns false if
+  // one is anything but a view that may be so used. Sets `writes_new` if mark_written() is then
+  // due.
+  [[nodiscard, gnu::always_inline]] bool append_records(
+      std::span<const TaskArgs::TensorArg> tensors, bool& writes_new) {
+    std::vector<ArgRecord>& records = image_.args;
+    const std::span<State> states = states_;
+    for (const auto& [view, access, form, no_dep] : tensors) {
+      if (form != TaskArgs::TensorArg::Form::kView || no_dep) [[unlikely]]
+        return false;
+      const std::uint32_t buffer = index_of(view);
+      if (buffer >= states.size()) [[unlikely]]
+        return false;
+      State& state = states[buffer];
+      if (!view.is_like(state.recent) && !use_like(view)) [[unlikely]]
+        return false;
+      const ArgRecord record = state.record_of(buffer, view, access);
+      if (access > state.settled_up_to) [[unlikely]] {
+        if (!allows_unsettled(record)) return false;
+        writes_new |= access == Access::kWrite;
+      }
+      append_record(records, record);
+    }
+    return true;
   }
 
   [[nodiscard]] bool can_read(const ArgRecord& view) {
@@ -91,7 +110,7 @@ class Buffers {
   [[nodiscard]] Error why_unwritable(const ArgRecord& view) const;
   void mark_written(const ArgRecord& view) {
     if (view.buffer < boundary_buffers_) note_boundary_event(view, Access::kWrite);
-    written_.write(view);
+    if (written_.write(view)) settle(view.buffer);
   }
   [[nodiscard]] bool is_all_written(std::uint32_t buffer) const {
     return written_.is_complete(buffer);
@@ -111,11 +130,24 @@ class Buffers {
   [[nodiscard]] Status check_outputs() const;
 
  private:
-  struct State {
-    Layout layout;
+  struct alignas(kCacheLine) State {
+    // The last usable view, since the next is usually like it. While there is none, no view of this
+    // buffer is like it.
+    Tensor recent;
+    std::uint32_t recent_layout = 0;
+    // An empty view starts nowhere in particular, perhaps past the end of an empty buffer.
+    std::uint32_t offset_mask = 0;
+    // No access up to this one needs judging. None at first, since elements may be unwritten.
+    Access settled_up_to{};
     bool in_scope = true;
-    std::uint32_t recent_layout = kNoIndex;
     std::uint32_t creator = kNoIndex;
+    Layout layout;
+
+    void forget_recent() { recent = Tensor(BuildId{}, BufferId{kNoIndex}, {}); }
+    [[nodiscard]] ArgRecord record_of(std::uint32_t buffer, const Tensor& view,
+                                      Access access) const {
+      return ArgRecord::of(buffer, view.offset() & offset_mask, recent_layout, access);
+    }
   };
   struct ScopeState {
     // Where its buffers start in `scoped_buffers_`.
@@ -138,6 +170,11 @@ class Buffers {
   [[nodiscard]] Status add(std::string_view name, DType dtype, const Shape& shape,
                            Direction direction);
   void track_last(bool written);
+  // For a buffer whose elements are all written.
+  void settle(std::uint32_t buffer);
+  // Makes the view its buffer's recent one, unless it is not usable.
+  bool use_like(const Tensor& view);
+  bool allows_unsettled(ArgRecord view);
   void note_boundary_event(const ArgRecord& view, Access access);
 
   OwnedImage& image_;

@@ -33,13 +33,13 @@ void Buffers::keep_only_open(std::vector<std::uint32_t>& new_indices) {
     const std::uint32_t index = new_indices[buffer] = size32(kept_serials_);
     kept_serials_.push_back(serials_.serial_of(buffer));
     states_[index] = states_[buffer];
-    states_[index].recent_layout = kNoIndex;
+    states_[index].forget_recent();
     BufferRecord& record = image_.buffers[index] = image_.buffers[buffer];
     const auto name = image_.text.begin() + record.name.offset;
     std::shift_left(image_.text.begin() + text_end, name + record.name.length,
                     record.name.offset - text_end);
     record.name.offset = std::exchange(text_end, text_end + record.name.length);
-    dependencies_.add_buffer(record.elements);
+    dependencies_.add_buffer(record);
   }
   serials_.restart(kept_serials_, serials_.serial_of(count));
   states_.resize(kept_serials_.size());
@@ -78,8 +78,7 @@ void Recorder::forget_all_but(std::span<KeptTask> tasks, std::span<KeptAccess> a
       // No later task can name a buffer whose scope has closed.
       const std::uint32_t buffer = new_buffers[access.record.buffer];
       if (buffer == kNoIndex) continue;
-      const std::uint32_t layout =
-          layouts_.intern(old_layouts_[access.record.layout()].layout, kNoIndex);
+      const std::uint32_t layout = layouts_.intern(old_layouts_[access.record.layout()].layout);
       records[count] = ArgRecord::of(buffer, access.record.offset, layout, access.record.access());
       own[count] = {records[count], access.loose};
       loose_[count++] = access.loose;

@@ -50,11 +50,7 @@ Tensor Submitter::allocate(const NewTensor& request) {
 }
 
 Submitted Submitter::submit(KernelId kernel, const TaskArgs& args, Site site) {
-  const KernelSpec* spec = builder_.kernels().spec(kernel);
-  const Lane lane = spec != nullptr && spec->core == CoreType::kAic ? Lane::kAic : Lane::kAiv0;
-  return recorder_.submit(
-      {TaskKind::kKernel, {kernel, kernel, kernel}, 1U << static_cast<std::uint32_t>(lane)}, args,
-      site);
+  return recorder_.submit(kernel, args, site);
 }
 
 Submitted Submitter::submit(const MixKernels& kernels, const TaskArgs& args, Site site) {

@@ -42,6 +42,8 @@ void Recorder::forget_tasks() {
   dependencies_.clear();
   image_kernels_.assign(kernels_.size(), kNoKernel);
   kernel_specs_.clear();
+  plain_kernels_.clear();
+  fitted_.clear();
   callees_.clear();
   called_nodes_ = 0;
 }
@@ -202,6 +204,12 @@ inline std::uint16_t Recorder::image_kernel(KernelId kernel) {
   return image_kernels_[id];
 }
 
+void Recorder::mark_written(std::uint32_t first_arg) {
+  for (const ArgRecord& arg : std::span(image_.args).subspan(first_arg)) {
+    if (arg.access() == Access::kWrite) buffers_.mark_written(arg);
+  }
+}
+
 void Recorder::note_stated_order() {
   for (const std::uint32_t producer : named_producers_)
     labels_.named_edges.push_back({labels_.size(), producer});
@@ -270,11 +278,7 @@ Submitted Recorder::submit(const Work& work, const TaskArgs& args, std::source_l
     return true;
   });
   std::span<const ArgRecord> accesses = std::span(image_.args).subspan(task.first_arg);
-  if (work.kind == TaskKind::kKernel && predicate == nullptr) {
-    for (const ArgRecord& arg : accesses) {
-      if (arg.access() == Access::kWrite) buffers_.mark_written(arg);
-    }
-  }
+  if (work.kind == TaskKind::kKernel && predicate == nullptr) mark_written(task.first_arg);
   // An allocation completes at once, so nothing need wait for it.
   if (work.kind == TaskKind::kAllocation) accesses = {};
   return finish(draft, accesses, args, site);

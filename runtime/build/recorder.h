@@ -8,6 +8,7 @@
 #include "runtime/build/launch_rules.h"
 #include "runtime/build/orchestration.h"
 #include "runtime/build/task_sink.h"
+#include "runtime/kernel/fitted_tasks.h"
 #include "runtime/packet/task_label.h"
 
 namespace lockstep {
@@ -57,6 +58,8 @@ class Recorder {
   bool accept(Status status) { return status || refuse(std::move(status).error()); }
 
   Submitted submit(const Work& work, const TaskArgs& args, std::source_location site);
+  // The same for one kernel, on its own type of core. Most such tasks take a short way.
+  Submitted submit(KernelId kernel, const TaskArgs& args, std::source_location site);
   [[nodiscard]] std::optional<TaskId> creator_of(const Tensor& tensor);
 
   [[nodiscard]] std::uint32_t last_task_serial() const {
@@ -127,6 +130,14 @@ class Recorder {
   // Leaves room below kFirstStreamedNode for all that an image can hold.
   static constexpr std::uint32_t kMostStreamed = 3U << 29;
 
+  // A kernel of the image that plain tasks may use.
+  struct PlainKernel {
+    KernelId id = KernelId::kNone;
+    const KernelSpec* spec = nullptr;
+    // For their records.
+    std::array<std::uint16_t, kLanes> lanes{};
+  };
+
   void forget_tasks();
   void name_producer(std::uint32_t serial);
   void note_stated_order();
@@ -134,6 +145,11 @@ class Recorder {
   bool append_operand(const Tensor& element, std::size_t index);
   bool check_fits(const Work& work, const TaskArgs& args, const TaskRecord& task);
   std::uint16_t image_kernel(KernelId kernel);
+  void mark_written(std::uint32_t first_arg);
+  Submitted submit_the_long_way(KernelId kernel, const TaskArgs& args, std::source_location site);
+  // For plain tasks. These refuse nothing: false sends the task the long way.
+  bool append_plain(const KernelSpec& kernel, const TaskArgs& args, const TaskRecord& task);
+  bool fits_plainly(const KernelSpec& kernel, TaskRecord task);
   [[nodiscard]] TaskId id_of(std::uint32_t task) const {
     return TaskId{std::uint64_t{static_cast<std::uint32_t>(buffers_.build())} << 32 | task};
   }
@@ -156,6 +172,9 @@ class Recorder {
   // By a kernel's position: its index in the image, or kNoKernel.
   std::vector<std::uint16_t> image_kernels_;
   std::vector<const KernelSpec*> kernel_specs_;
+  // Also by position. A recorder of nodes has none.
+  std::vector<PlainKernel> plain_kernels_;
+  FittedTasks fitted_;
   std::vector<std::shared_ptr<const Definition>> callees_;
   std::uint64_t called_nodes_ = 0;
   std::array<std::optional<Access>, kMaxCallTensors> parameter_accesses_;

@@ -21,8 +21,11 @@ class Serials {
     return serial < unmoved_ ? serial : search(serial);
   }
   [[nodiscard]] std::uint32_t serial_of(std::uint32_t index) const {
-    return index < kept_.size() ? kept_[index] : index + shift_;
+    return index < kept_.size() ? kept_[index] : serial_of_recent(index);
   }
+
+  // For one that was added since the last restart.
+  [[nodiscard]] std::uint32_t serial_of_recent(std::uint32_t index) const { return index + shift_; }
 
   // The array now holds just these, in rising order, and the next to be added is `next`. A repeated
   // serial means the first of its places.

@@ -50,7 +50,7 @@ struct NewTensor {
 //   TaskArgs().add_input(a, b).add_output(c).add_scalar(0.5)
 class TaskArgs {
  public:
-  struct TensorArg {
+  struct alignas(16) TensorArg {
     enum class Form : std::uint8_t {
       kView,
       // Stands for the next of new_tensors().
@@ -74,15 +74,15 @@ class TaskArgs {
   TaskArgs() {}  // NOLINT(modernize-use-equals-default)
 
   // The task reads these views.
-  TaskArgs& add_input(const std::same_as<Tensor> auto&... views) {
+  [[gnu::always_inline]] TaskArgs& add_input(const std::same_as<Tensor> auto&... views) {
     return (add(views, Access::kRead), ...);
   }
   // The task writes every element of these views, and reads none.
-  TaskArgs& add_output(const std::same_as<Tensor> auto&... views) {
+  [[gnu::always_inline]] TaskArgs& add_output(const std::same_as<Tensor> auto&... views) {
     return (add(views, Access::kWrite), ...);
   }
   // The task reads and writes these views, or writes only some of their elements.
-  TaskArgs& add_inout(const std::same_as<Tensor> auto&... views) {
+  [[gnu::always_inline]] TaskArgs& add_inout(const std::same_as<Tensor> auto&... views) {
     return (add(views, Access::kReadWrite), ...);
   }
   // The task only adds to these views, through Reduction, so it need not wait for others that do.
@@ -100,7 +100,7 @@ class TaskArgs {
     new_tensors_.push_back(request);
     return *this;
   }
-  TaskArgs& add(const Tensor& view, Access access) {
+  [[gnu::always_inline]] TaskArgs& add(const Tensor& view, Access access) {
     tensors_.push_back({view, access});
     return *this;
   }
@@ -118,6 +118,7 @@ class TaskArgs {
   // Waits for an earlier task, besides those that inference finds.
   TaskArgs& after(TaskId task) {
     after_.push_back(task);
+    has_options_ = true;
     return *this;
   }
   TaskArgs& after(std::span<const TaskId> tasks) {
@@ -130,17 +131,20 @@ class TaskArgs {
   TaskArgs& only_if(const Tensor& element, Comparison comparison, TaskScalar constant) {
     if (comparison == Comparison::kAlways) return *this;
     ++predicates_;
+    has_options_ = true;
     predicate_ = Predicate{element, comparison, constant};
     return *this;
   }
   // All blocks get their cores before any starts, so they may meet at a barrier.
   TaskArgs& sync_start(bool together = true) {
     sync_start_ = together;
+    has_options_ |= together;
     return *this;
   }
   // Runs the kernels once per block. Blocks beyond the device's width go out in waves.
   TaskArgs& blocks(std::int64_t count) {
     blocks_ = count;
+    has_options_ |= count != 1;
     return *this;
   }
   // A hint to the streaming runtime: once this task has its cores, an idle one may be set aside for
@@ -161,6 +165,11 @@ class TaskArgs {
     return *this;
   }
 
+  // One block, with no predicate or named producer, and within a kernel task's limits.
+  [[nodiscard]] bool is_plain() const {
+    return !has_options_ && tensors_.size() <= kMaxTaskTensors &&
+           scalars_.size() <= kMaxTaskScalars;
+  }
   [[nodiscard]] std::span<const TensorArg> tensors() const { return tensors_.values(); }
   [[nodiscard]] std::span<const NewTensor> new_tensors() const { return new_tensors_.values(); }
   [[nodiscard]] std::span<const TaskScalar> scalars() const { return scalars_.values(); }
@@ -181,6 +190,7 @@ class TaskArgs {
   std::uint32_t predicates_ = 0;
   bool sync_start_ = false;
   bool early_dispatch_ = false;
+  bool has_options_ = false;
   std::int64_t blocks_ = 1;
   std::string_view name_;
   std::optional<std::string> owned_name_;

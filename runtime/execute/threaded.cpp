@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <ctime>
 #include <mutex>
 #include <thread>
 
-#include "runtime/execute/core_queue.h"
-#include "runtime/execute/spin_lock.h"
+#include "runtime/execute/baton.h"
+#include "runtime/execute/threaded_env.h"
 
 namespace lockstep {
 namespace {
@@ -25,79 +24,20 @@ constexpr std::uint64_t kPatience = 128;
 // The cost of scheduling is in a run's time, so it takes this much per kernel to call a helper
 // back.
 constexpr std::uint64_t kWorthReturningNs = 2 * kWorthSharingNs;
+// A sleeping helper is woken now and then with nothing to do, so that it can withdraw.
+constexpr std::uint32_t kTurnsPerWaking = 128;
+// Enough to empty the queues of one step's tasks, and no task waits long behind a wide one.
+constexpr std::uint32_t kTurnsPerResolving = 8;
 // An orchestrator runs kernels after so many tasks, while their records are still in its cache, but
 // goes back to submitting after this long, in case other threads are short of work.
 constexpr std::uint64_t kTasksPerStint = 64;
 constexpr std::uint64_t kLongestStintNs = 50'000;
 
-std::uint64_t read_ns(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-}
-
-// Holds all that a wake-up changes, and what it reads is fixed for a run.
-class ThreadedEnv : public AtomicAccess {
- public:
-  // Only control actors update queue heads, lists and counts, and they take turns, so these need no
-  // locked instruction.
-  using AtomicAccess::replace;
-  static bool replace(Shared<QueueHead>& head, QueueHead expected, QueueHead desired) {
-    return replace_in_turn(head, expected, desired);
-  }
-  template <class T>
-  static bool replace(Shared<T*>& head, T* expected, T* desired) {
-    return replace_in_turn(head, expected, desired);
-  }
-  template <class T>
-  static bool replace_in_turn(Shared<T>& cell, T expected, T desired) {
-    if (load(cell) != expected) return false;
-    store(cell, desired);
-    return true;
-  }
-  template <class T>
-  static T exchange(Shared<T>& cell, std::type_identity_t<T> value) {
-    const T old = load(cell);
-    store(cell, value);
-    return old;
-  }
-  static std::uint32_t add(Shared<std::uint32_t>& count, std::uint32_t amount) {
-    const std::uint32_t sum = load(count) + amount;
-    store(count, sum);
-    return sum;
-  }
-  static std::uint32_t decrement(Shared<std::uint32_t>& count) { return add(count, ~0U); }
-
-  // Control actors call these, so the baton guards them.
-  void wake_core(CoreId core) { cores.push(core); }
-  void wake_schedulers() { schedulers_awake = true; }
-  void offer_work() { work_offered = true; }
-  void wake_resolver() { resolver_awake = true; }
-  void wake_copy_engine() { copy_engine_awake = true; }
-  void wake_orchestrator() { orchestrator_awake = true; }
-  // A thread that has run a core always polls the schedulers before it rests.
-  static void wake_owner_of(CoreId /*core*/) {}
-  [[nodiscard]] bool any_awake() const {
-    return schedulers_awake || resolver_awake || copy_engine_awake;
-  }
-  [[nodiscard]] std::uint64_t now_ns() const { return read_ns(clock) - origin_ns; }
-
-  CoreQueue cores;
-  bool schedulers_awake = false;
-  bool work_offered = false;
-  bool resolver_awake = false;
-  bool copy_engine_awake = false;
-  bool orchestrator_awake = false;
-
-  clockid_t clock = CLOCK_MONOTONIC;
-  std::uint64_t origin_ns = 0;
-};
-
 }  // namespace
 
 class ThreadedExecutor::Pool final : private OrchestratorPort {
  public:
-  Pool(Machine& machine, std::uint32_t threads) : machine_(machine) {
+  Pool(Machine& machine, std::uint32_t threads) : machine_(machine), baton_(threads > 1) {
     helpers_.reserve(threads - 1);
     try {
       while (helpers_.size() + 1 < threads) helpers_.emplace_back([this] { help(); });
@@ -114,7 +54,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
 
   void run(const Orchestrator& orchestrator) {
     const std::uint64_t start_ns = helpers_.empty() ? 0 : read_ns(CLOCK_MONOTONIC);
-    const std::uint64_t popped = env_.cores.popped();
+    const std::uint64_t kernels_before = kernels_run();
     {
       const std::scoped_lock lock(baton_);
       // The coarse clock is several times cheaper, and good enough for a limit of seconds.
@@ -137,7 +77,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     }
     if (helpers_.empty()) return;
     // A watching helper would not notice runs that are shorter than its interval.
-    const std::uint64_t kernels = env_.cores.popped() - popped;
+    const std::uint64_t kernels = kernels_run() - kernels_before;
     const bool slow =
         kernels > 1 && read_ns(CLOCK_MONOTONIC) - start_ns > (kernels + 4) * kWorthReturningNs;
     last_run_was_slow_.store(slow, std::memory_order_relaxed);
@@ -201,6 +141,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   }
 
   [[nodiscard]] bool is_traced() const { return !machine_.run().traces.empty(); }
+  [[nodiscard]] std::uint64_t kernels_run() const { return env_.cores.popped() + baton_.kernels(); }
   // Grows when there is news that is not a core with work.
   [[nodiscard]] std::uint64_t notices() const {
     return announced_.load(std::memory_order_relaxed) + roused_.load(std::memory_order_relaxed);
@@ -226,8 +167,31 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     alarm_.notify_all();
   }
 
-  // Until a core has work or they are all waiting. The copy engine goes last of all.
-  void step_control_actors() {
+  // Returns false if the baton was recalled.
+  [[gnu::noinline]] bool dispatch_directly() {
+    // Also for whoever recalls the baton.
+    env_.resolver_awake = true;
+    if (!machine_.resolver().collect(env_)) return true;
+    DirectEnv env(env_,
+                  !is_traced() && machine_.run().kernel_timeout_ns >= DirectEnv::kLongTimeoutNs);
+    std::uint64_t now_ns = env.now_ns();
+    bool is_kept = true;
+    baton_.start_keeping();
+    machine_.dispatch_directly(env, [&](Core& core) __attribute__((always_inline)) {
+      return is_kept = baton_.keep_during([&] __attribute__((always_inline)) {
+        invariant(core.accept(env, now_ns), "an idle core takes its token");
+        now_ns = core.execute(env);
+      });
+    });
+    if (!is_kept) return false;
+    baton_.stop_keeping();
+    if (Scheduler& first = machine_.schedulers()[0]; first.cores().any_busy()) first.step(env_);
+    return true;
+  }
+
+  // Until a core has work or they are all waiting. The copy engine goes last of all. Returns false
+  // if other threads have had turns meanwhile.
+  bool step_control_actors() {
     const std::uint64_t pushed = env_.cores.pushed();
     const std::span<Scheduler> schedulers = machine_.schedulers();
     if (const std::uint64_t tasks = announced_.load(std::memory_order_acquire); tasks != noticed_) {
@@ -237,7 +201,14 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     for (Scheduler& scheduler : schedulers) {
       if (scheduler.cores().any_busy()) scheduler.step(env_);
     }
+    // A thread that is alone empties the queues first, which lets it go back to direct dispatch.
+    const bool is_alone = sharers_ == 0 && baton_.can_be_kept();
+    if (is_alone && env_.cores.pushed() != pushed && ++turns_ % kTurnsPerResolving != 0)
+      return true;
     do {
+      if (is_alone && env_.resolver_awake && machine_.can_dispatch_directly() &&
+          !dispatch_directly())
+        return false;
       if (std::exchange(env_.resolver_awake, false)) machine_.resolver().step(env_);
       if (std::exchange(env_.schedulers_awake, false)) {
         for (Scheduler& scheduler : schedulers) scheduler.step(env_);
@@ -247,9 +218,10 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
           if (!scheduler.dispatch(env_)) break;
         }
       }
-      if (env_.cores.pushed() != pushed) return;
+      if (env_.cores.pushed() != pushed) return true;
       if (std::exchange(env_.copy_engine_awake, false)) machine_.run().copy_engine.step(env_);
     } while (env_.any_awake());
+    return true;
   }
 
   Turn take_turn(bool leaving = false) {
@@ -259,8 +231,9 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
 
   // With the baton.
   Turn step_and_notify(bool leaving = false) {
+    while (is_running(epoch()) && !step_control_actors()) {
+    }
     if (is_running(epoch())) {
-      step_control_actors();
       const bool awake = env_.any_awake();
       const bool quiet =
           !awake && std::ranges::none_of(machine_.schedulers(), [](const Scheduler& scheduler) {
@@ -277,7 +250,8 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
       const bool surplus = env_.cores.pushed() - env_.cores.popped() > (leaving ? 0 : 1) || awake;
       if ((caller_asleep_.load(std::memory_order_relaxed) &&
            (surplus || over || roused || leaving)) ||
-          (helper_asleep_.load(std::memory_order_relaxed) && surplus)) {
+          (helper_asleep_.load(std::memory_order_relaxed) &&
+           (surplus || ++turns_ % kTurnsPerWaking == 0))) {
         wake_sleepers();
       }
     }
@@ -333,6 +307,10 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   }
 
   void work_while_useful() {
+    {
+      const std::scoped_lock lock(baton_);
+      ++sharers_;
+    }
     std::uint64_t patience = kPatience;
     while (patience > 0 && !stopping_.load(std::memory_order_relaxed)) {
       const Turn turn = take_turn();
@@ -348,7 +326,9 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
                             kPatience);
       }
     }
-    take_turn(/*leaving=*/true);
+    const std::scoped_lock lock(baton_);
+    step_and_notify(/*leaving=*/true);
+    --sharers_;
   }
 
   // Returns when runs are slow, or there have been none for a while.
@@ -356,7 +336,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     for (std::uint32_t quiet = 0;
          quiet < kQuietWatches && !stopping_.load(std::memory_order_relaxed);) {
       const std::uint64_t epoch_before = epoch();
-      const std::uint64_t popped_before = env_.cores.popped();
+      const std::uint64_t kernels_before = kernels_run();
       const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
       std::this_thread::sleep_for(kWatchInterval);
       if (epoch() != epoch_before) {
@@ -364,7 +344,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
         quiet = 0;
       } else if (!is_running(epoch_before)) {
         ++quiet;
-      } else if ((env_.cores.popped() - popped_before) * kWorthSharingNs <
+      } else if ((kernels_run() - kernels_before) * kWorthSharingNs <
                  read_ns(CLOCK_MONOTONIC) - start_ns) {
         return;
       }
@@ -373,7 +353,10 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
 
   Machine& machine_;
   // Guards the control actors, their wake-ups, and writes to all down to `epoch_`.
-  SpinLock baton_;
+  Baton baton_;
+  // The helpers that take part, asleep or not. While there are none, the caller is alone.
+  std::uint32_t sharers_ = 0;
+  std::uint32_t turns_ = 0;
   bool orchestrating_ = false;
   bool orchestrator_sleeps_ = false;
   // How many of `announced_` the resolver was woken for.

@@ -20,16 +20,20 @@ using LooseAccesses = std::bitset<kMaxCallTensors>;
 class Dependencies {
  public:
   // Both must outlive it. It appends to the image's edges, and joins to its tasks.
-  Dependencies(OwnedImage& image, const ViewTable& layouts)
-      : image_(image), layouts_(layouts), index_(layouts) {}
+  Dependencies(OwnedImage& image, const ViewTable& layouts) : image_(image), index_(layouts) {}
 
   void clear();
-  void add_buffer(std::uint32_t elements) { index_.add_buffer(elements); }
+  void add_buffer(const BufferRecord& buffer) { index_.add_buffer(buffer); }
 
   // Appends `task`, whose arguments and scalars are the last in the image, with edges from the
   // conflicts of `accesses` and from `named`. Returns its index; joins may come before it.
   std::uint32_t append(const TaskRecord& task, std::span<const ArgRecord> accesses,
                        const LooseAccesses& loose, std::span<const std::uint32_t> named);
+  // The same with nothing loose or named, for up to kMaxTaskTensors accesses.
+  [[gnu::always_inline]] std::uint32_t append(const TaskRecord& task,
+                                              std::span<const ArgRecord> accesses) {
+    return append_with_edges_from(order(accesses), task);
+  }
 
   // Entries of its lists, which 32 bits index.
   [[nodiscard]] std::size_t links() const { return links_.size(); }
@@ -59,10 +63,12 @@ class Dependencies {
     List reducers = List::kEmpty;
     // The tasks that have changed any of its elements since. With it, a read needs no search.
     List other_writers = List::kEmpty;
-    // Set by a write that found no other view on its elements; cleared when one appears.
+    // Set by a write that finds no other view on its elements; cleared when one appears.
     bool alone = false;
     // Some of the lists' tasks did not wait for `writer`.
     bool irregular = false;
+    // It has not yet learnt who wrote its elements through other views.
+    bool is_new = true;
   };
   struct Use {
     ViewId view;
@@ -80,13 +86,31 @@ class Dependencies {
     return links_[static_cast<std::uint32_t>(list)];
   }
   [[gnu::always_inline]] void push(List& list, Stamp task) {
-    links_.push_back({task, list});
-    list = List{size32(links_) - 1};
+    list = List{append_record(links_, {task, list})};
   }
+
+  [[gnu::always_inline]] void push_once(List& list, Stamp task) {
+    if (list == List::kEmpty || link(list).task != task) push(list, task);
+  }
+
+  [[gnu::always_inline]] std::uint32_t append_with_edges_from(std::uint32_t first_edge,
+                                                              TaskRecord task) {
+    task.first_edge = first_edge;
+    task.edge_count = size32(image_.edges) - first_edge;
+    return append_record(image_.tasks, task);
+  }
+  // These append the edges of the image's next task, and return the first.
+  std::uint32_t order(std::span<const ArgRecord> accesses);
+  std::uint32_t order_again(std::uint32_t first_edge, std::span<const ArgRecord> accesses);
+  std::uint32_t order_with_searches(std::span<const ArgRecord> accesses, const LooseAccesses& loose,
+                                    std::span<const std::uint32_t> named);
+  ViewId find_or_add(const ArgRecord& access);
+  bool finds_alone(ViewId view);
 
   void start_round();
   // Empty for an access that can never conflict.
   std::optional<Use> use_of(const ArgRecord& access, bool loose);
+  [[nodiscard]] bool is_long(List list) const;
   void introduce(ViewId view);
   void order_read(ViewId view);
   void order_side_write(const Use& use);
@@ -101,7 +125,6 @@ class Dependencies {
   void record(std::span<const Use> uses, Stamp task);
 
   OwnedImage& image_;
-  const ViewTable& layouts_;
   ViewIndex index_;
   std::vector<History> histories_;
   std::vector<Link> links_;
@@ -110,7 +133,7 @@ class Dependencies {
   std::vector<std::uint32_t> producers_;
   std::vector<ViewId> overlapping_;
   std::vector<ViewId> overwritten_;
-  // Per task, the last `round_` in which it became a producer.
+  // By stamp, the last `round_` in which the task became a producer, or was ruled out as one.
   std::vector<std::uint32_t> waited_in_;
   std::uint32_t round_ = 0;
 };

@@ -32,23 +32,12 @@ class RadixForest {
     return {add_node(), (bits - 1) / kDigitBits * kDigitBits};
   }
 
-  // 0 if the key is absent.
-  [[nodiscard]] std::uint32_t find(Tree tree, std::uint32_t key) const {
-    std::uint32_t found = tree.root;
-    for (auto shift = static_cast<std::int32_t>(tree.shift); shift >= 0; shift -= kDigitBits) {
-      found = nodes_[found].slots[key >> shift & kDigitMask];
-    }
-    return found;
-  }
-
   // Adds the key if it is absent, with the value 0, which the caller must replace.
   std::uint32_t& slot(Tree tree, std::uint32_t key) {
     std::uint32_t node = tree.root;
     for (std::uint32_t shift = tree.shift;; shift -= kDigitBits) {
       const std::uint32_t digit = key >> shift & kDigitMask;
-      // Tested first: a store here would make every lookup wait for the one before.
-      std::uint64_t& occupied = nodes_[node].occupied;
-      if ((occupied >> digit & 1) == 0) occupied |= std::uint64_t{1} << digit;
+      nodes_[node].occupied |= std::uint64_t{1} << digit;
       if (shift == 0) return nodes_[node].slots[digit];
       if (nodes_[node].slots[digit] == 0) [[unlikely]] {
         const std::uint32_t child = add_node();
@@ -99,7 +88,7 @@ class RadixForest {
     return {0, nullptr};
   }
 
-  // Node 0 is always empty, so a lookup that leaves the tree needs no test.
+  // Node 0 is never used, so that 0 means none.
   std::vector<Node> nodes_{1};
 };
 

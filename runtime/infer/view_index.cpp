@@ -2,49 +2,65 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace lockstep {
 
 void ViewIndex::clear() {
+  // The next build is likely to have as many views as the last.
+  empty_buckets(buckets_.size() / 2 - buckets_left_);
   buffers_.clear();
   families_.clear();
-  views_.resize(1);
+  // What an empty bucket leads to.
+  views_.assign(1, {.layout = kRemoved});
   forest_.clear();
 }
 
-ViewId ViewIndex::add_member(const ArgRecord& arg, std::uint32_t family_index) {
-  Family& family = families_[family_index];
-  ++family.members;
-  if (family.tile_length > 1 && arg.offset % family.tile_length != 0) family.tile_length = 0;
-  std::uint32_t& first = forest_.slot(family.tree, arg.offset >> family.key_shift);
-  const ViewId id = add_view(arg, family_index, ViewId{first});
-  first = static_cast<std::uint32_t>(id);
-  return id;
+void ViewIndex::empty_buckets(std::size_t views) {
+  const std::size_t count = std::max(kFewestBuckets, std::bit_ceil(3 * views));
+  buckets_.assign(count, ViewId::kNone);
+  hash_shift_ = 64 - std::countr_zero(count);
+  buckets_left_ = count / 2;
 }
 
-void ViewIndex::choose_family(Buffer& buffer, std::uint32_t layout) {
+[[gnu::noinline]] void ViewIndex::rehash() {
+  empty_buckets(buckets_.size() / 2);
+  for (std::uint32_t id = 1; id < views_.size(); ++id) {
+    const View& member = views_[id];
+    if (member.family == kNoIndex || is_removed(ViewId{id})) continue;
+    bucket_for(member.buffer, member.offset, member.layout) = ViewId{id};
+    --buckets_left_;
+  }
+}
+
+void ViewIndex::sort_members(Family& family, const Buffer& buffer) {
+  if (family.tree.root == 0) {
+    const auto run = static_cast<std::uint32_t>(layouts_[family.layout].footprint.run_length());
+    family.key_shift = static_cast<std::uint32_t>(std::bit_width(run)) - 1;
+    family.tree = forest_.add_tree((buffer.elements - 1) >> family.key_shift);
+  }
+  while (family.unsorted != ViewId::kNone) {
+    View& member = view(family.unsorted);
+    std::uint32_t& first = forest_.slot(family.tree, member.offset >> family.key_shift);
+    const ViewId id = std::exchange(family.unsorted, member.next);
+    member.next = ViewId{std::exchange(first, std::to_underlying(id))};
+  }
+}
+
+[[gnu::noinline]] void ViewIndex::choose_family(Buffer& buffer, std::uint32_t layout) {
   const ViewGeometry& geometry = layouts_[layout];
   buffer.recent_layout = layout;
   for (std::uint32_t index = buffer.first_family; index != kNoIndex;) {
     Family& family = families_[index];
     if (family.layout == layout || layouts_[family.layout].envelope == geometry.envelope) {
-      if (family.layout != layout) {
-        family.one_layout = false;
-        family.tile_length = 0;
-      }
+      if (family.layout != layout) family.one_layout = family.on_grid = false;
       buffer.recent_family = index;
       return;
     }
     index = family.next;
   }
-  const auto run = static_cast<std::uint32_t>(geometry.footprint.run_length());
-  const auto key_shift = static_cast<std::uint32_t>(std::bit_width(run)) - 1;
   buffer.recent_family = size32(families_);
-  families_.push_back({.layout = layout,
-                       .tree = forest_.add_tree((buffer.elements - 1) >> key_shift),
-                       .key_shift = key_shift,
-                       .tile_length = geometry.footprint.is_one_run() ? run : 0,
-                       .next = buffer.first_family});
+  families_.push_back({.layout = layout, .next = buffer.first_family});
   buffer.first_family = buffer.recent_family;
   ++buffer.families;
 }
@@ -56,9 +72,11 @@ void ViewIndex::find_overlapping(ViewId id, Among among, std::vector<ViewId>& fo
   if (buffer.whole != ViewId::kNone && buffer.whole != id) found.push_back(buffer.whole);
   for (std::uint32_t index = buffer.first_family; index != kNoIndex;
        index = families_[index].next) {
-    const Family& family = families_[index];
+    Family& family = families_[index];
     if (family.members == 0 || (among == Among::kWritten && !family.written)) continue;
-    if (index != self.family || family.tile_length == 0) search_family(family, id, found);
+    if (index == self.family && family.on_grid) continue;
+    sort_members(family, buffer);
+    search_family(family, id, found);
   }
 }
 
@@ -111,8 +129,7 @@ bool ViewIndex::remove_if_covered(ViewId inner, ViewId outer) {
     return false;
   }
   --families_[covered.family].members;
-  covered.buffer = kNoIndex;
-  covered.layout = kNoIndex;
+  covered.layout |= kRemoved;
   return true;
 }
 

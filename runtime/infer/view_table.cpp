@@ -7,6 +7,7 @@ namespace lockstep {
 void ViewTable::clear() {
   constexpr std::size_t kFirstBuckets = 32;
   geometry_.clear();
+  latest_ = kNoIndex;
   buckets_.assign(kFirstBuckets, kNoIndex);
 }
 

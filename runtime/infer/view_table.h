@@ -26,9 +26,10 @@ class ViewTable {
 
   void clear();
 
-  // `hint` is an earlier result that is likely to match, or kNoIndex.
-  std::uint32_t intern(const Layout& layout, std::uint32_t hint) {
-    return hint != kNoIndex && records_[hint].layout == layout ? hint : find_or_add(layout);
+  std::uint32_t intern(const Layout& layout) {
+    // Many buffers in a row are often used in one way.
+    if (latest_ == kNoIndex || records_[latest_].layout != layout) latest_ = find_or_add(layout);
+    return latest_;
   }
 
   [[nodiscard]] const ViewGeometry& operator[](std::uint32_t index) const {
@@ -41,6 +42,7 @@ class ViewTable {
 
   std::vector<LayoutRecord>& records_;
   std::vector<ViewGeometry> geometry_;
+  std::uint32_t latest_ = kNoIndex;
   // Open addressing, at most half full.
   std::vector<std::uint32_t> buckets_;
 };

@@ -37,8 +37,11 @@ class WrittenElements {
     return buffers_[buffer].unwritten == buffers_[buffer].elements;
   }
 
-  void write(const ArgRecord& view) {
-    if (buffers_[view.buffer].unwritten != 0) write_part(view);
+  // Returns whether that has completed the buffer.
+  bool write(const ArgRecord& view) {
+    if (is_complete(view.buffer)) return false;
+    write_part(view);
+    return is_complete(view.buffer);
   }
 
   // The elements of a view that nothing has written.

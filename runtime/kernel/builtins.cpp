@@ -122,6 +122,7 @@ Result<Builtins> register_builtins(KernelTable& table) {
     }
   }
   for (auto& [id, spec] : entries) {
+    if (spec.signature) spec.signature->check_ignores_places = true;
     Result<KernelId> added = table.add(std::move(spec));
     LOCKSTEP_TRY(added);
     *id = *added;

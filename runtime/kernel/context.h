@@ -226,10 +226,7 @@ class KernelContext {
 
   // The first element of a tensor of any dtype.
   [[nodiscard]] std::byte* address(std::size_t arg, Access access) const {
-    if (arg >= call_.args.size() || !allows(call_.args[arg].access(), access)) [[unlikely]] {
-      throw_bad_access(arg, access);
-    }
-    const ArgRecord& record = call_.args[arg];
+    const ArgRecord& record = record_of(arg, access);
     return buffers_[record.buffer] +
            std::size_t{record.offset} * element_bytes(call_.view(arg).layout.dtype);
   }
@@ -273,13 +270,19 @@ class KernelContext {
   [[nodiscard]] CoreServices& services() const { return services_; }
 
  private:
+  [[nodiscard]] const ArgRecord& record_of(std::size_t arg, Access access) const {
+    if (arg >= call_.args.size() || !allows(call_.args[arg].access(), access)) [[unlikely]] {
+      throw_bad_access(arg, access);
+    }
+    return call_.args[arg];
+  }
   template <class T>
   [[nodiscard]] View<T> typed(std::size_t arg, Access access) const {
-    std::byte* first = address(arg, access);
-    const LayoutRecord& record = call_.view(arg);
-    if (record.layout.dtype != dtype_of<T>()) [[unlikely]]
+    const ArgRecord& record = record_of(arg, access);
+    const LayoutRecord& view = call_.view(arg);
+    if (view.layout.dtype != dtype_of<T>()) [[unlikely]]
       throw_bad_dtype(arg, dtype_of<T>());
-    return {records_at<T>(first), record};
+    return {records_at<T>(buffers_[record.buffer]) + record.offset, view};
   }
 
   [[noreturn]] void throw_bad_access(std::size_t arg, Access wanted) const;

@@ -34,6 +34,9 @@ struct Signature {
   Aliasing aliasing = Aliasing::kAny;
   // Optional. Sees only calls with the right counts, and returns what is wrong, or null.
   const char* (*check)(const KernelCall&) = nullptr;
+  // Promises that `check` looks at no buffer or offset. Tasks that differ only in those are then
+  // checked once.
+  bool check_ignores_places = false;
 };
 
 struct KernelSpec {
@@ -45,11 +48,17 @@ struct KernelSpec {
   // Lets it call barrier() and cluster_barrier(). It then runs on a stack of its own, of 1 MiB.
   bool waits_for_peers = false;
 
+  // A kernel for any core gets a vector core.
+  [[nodiscard]] Lane own_lane() const { return core == CoreType::kAic ? Lane::kAic : Lane::kAiv0; }
   [[nodiscard]] bool runs_on(Lane lane) const {
     return core == CoreType::kAny || (core == CoreType::kAic) == (lane == Lane::kAic);
   }
   [[nodiscard]] bool takes(std::size_t tensors, std::size_t scalars) const {
     return !signature || (signature->tensors.size() == tensors && signature->scalars == scalars);
+  }
+
+  [[nodiscard]] bool fits_in_any_place() const {
+    return !signature || signature->check == nullptr || signature->check_ignores_places;
   }
 
   // Why this kernel cannot run the call, or null. Ask again once boundary scalars are resolved.

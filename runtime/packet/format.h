@@ -227,6 +227,10 @@ struct TaskRecord {
     return predicate == Comparison::kAlways ? 0 : 1;
   }
 
+  // For a task with kernels.
+  [[nodiscard]] std::uint32_t first_lane() const {
+    return kernels[0] != kNoKernel ? 0 : kernels[1] != kNoKernel ? 1 : 2;
+  }
   // Bit n is set when lane n has a kernel.
   [[nodiscard]] std::uint32_t lane_mask() const {
     return (kernels[0] != kNoKernel ? 1U : 0U) | (kernels[1] != kNoKernel ? 2U : 0U) |

@@ -46,7 +46,7 @@ class TaskLabels {
   void clear();
   void add(const TaskLabel& label) {
     if (!label.name.empty()) add_name(label.name);
-    sites_.push_back(label.site);
+    append_record(sites_, label.site);
   }
 
   [[nodiscard]] std::uint32_t size() const { return size32(sites_); }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "runtime/kernel/fitted_tasks.h"
 #include "runtime/packet/record_rules.h"
 
 namespace lockstep::rules {
@@ -16,12 +17,36 @@ class TaskChecker {
 
   Broken check(const TaskRecord& task, std::uint32_t index) {
     if (const Broken rule = check_ranges(task)) return rule;
-    for (const std::uint32_t producer : image_.producers_of(task)) {
-      if (producer >= index) return "a producer does not precede it";
-    }
+    if (!producers_precede(task, index)) return "a producer does not precede it";
+    if (task.kind != TaskKind::kJoin) ++slots_;
+    return fitted_.has_one_like(task, image_.args.data(), image_.scalars.data()) ? nullptr
+                                                                                 : check_form(task);
+  }
+
+  [[nodiscard]] std::uint32_t slots() const { return slots_; }
+  [[nodiscard]] bool used_every_record() const {
+    return args_ == image_.args.size() && scalars_ == image_.scalars.size() &&
+           edges_ == image_.edges.size() && calls_ == image_.calls.size();
+  }
+
+ private:
+  // Earlier tasks' producers precede this one too. So a fixed number of edges are looked at, which
+  // spares the processor a guess at how many there are.
+  [[nodiscard]] bool producers_precede(const TaskRecord& task, std::uint32_t index) const {
+    constexpr std::uint32_t kWindow = 8;
+    const auto all_precede = [index](auto producers) {
+      std::uint32_t late = 0;
+      for (const std::uint32_t producer : producers) late |= producer >= index ? 1 : 0;
+      return late == 0;
+    };
+    return task.edge_count <= kWindow && edges_ >= kWindow
+               ? all_precede(image_.edges.first(edges_).last<kWindow>())
+               : all_precede(image_.producers_of(task));
+  }
+
+  [[gnu::noinline]] Broken check_form(const TaskRecord& task) {
     if (task.reserved != 0 || task.sync_start > 1) return "reserved bits are set";
     if (task.kind > TaskKind::kAllocation) return "unknown kind";
-    if (task.kind != TaskKind::kJoin) ++linked_.census.slots;
     const bool anywhere = task.kind == TaskKind::kGraph || task.kind == TaskKind::kJoin;
     if (!anywhere && (task.kind == TaskKind::kGraphNode) != (linked_.header != nullptr)) {
       return "graph nodes, and no plain tasks, belong in Definitions";
@@ -40,19 +65,18 @@ class TaskChecker {
     return bare ? nullptr : "a task that uses no core has blocks or arguments";
   }
 
-  [[nodiscard]] bool used_every_record() const {
-    return args_ == image_.args.size() && scalars_ == image_.scalars.size() &&
-           edges_ == image_.edges.size() && calls_ == image_.calls.size();
+  // A call's counts are held to its Definition's.
+  static bool has_too_many(const TaskRecord& task) {
+    const std::uint32_t extra = task.predicate_operands();
+    return (task.arg_count > kMaxTaskTensors + extra ||
+            task.scalar_count > kMaxTaskScalars + extra) &&
+           task.kind != TaskKind::kGraph;
   }
 
- private:
   Broken check_ranges(const TaskRecord& task) {
-    // A call's counts are held to its Definition's.
-    const std::uint32_t extra = task.predicate_operands();
-    if (task.kind != TaskKind::kGraph &&
-        (task.arg_count > kMaxTaskTensors + extra || task.scalar_count > kMaxTaskScalars + extra)) {
+    if ((task.arg_count > kMaxTaskTensors || task.scalar_count > kMaxTaskScalars) &&
+        has_too_many(task))
       return "too many tensors or scalars";
-    }
     if (task.first_arg != args_ || task.first_scalar != scalars_ || task.first_edge != edges_) {
       return "its arguments, scalars or producers do not follow the task before";
     }
@@ -84,6 +108,7 @@ class TaskChecker {
       const std::uint32_t per_cluster = blocks_per_cluster(shape_of(call.lane_mask));
       census.clusters = std::max(census.clusters, (task.blocks + per_cluster - 1) / per_cluster);
     }
+    bool fits_in_any_place = true;
     for (std::uint8_t lane = 0; lane < kLanes; ++lane) {
       const std::uint16_t kernel = task.kernels[lane];
       if (kernel == kNoKernel) continue;
@@ -91,7 +116,9 @@ class TaskChecker {
       if (kernels_[kernel] == nullptr) continue;
       call.lane = Lane{lane};
       if (const Broken rule = kernels_[kernel]->misfit(call)) return rule;
+      fits_in_any_place &= kernels_[kernel]->fits_in_any_place();
     }
+    if (fits_in_any_place) fitted_.add(task);
     return nullptr;
   }
 
@@ -127,6 +154,8 @@ class TaskChecker {
   std::uint64_t scalars_ = 0;
   std::uint64_t edges_ = 0;
   std::uint64_t calls_ = 0;
+  std::uint32_t slots_ = 0;
+  FittedTasks fitted_;
 };
 
 }  // namespace
@@ -136,6 +165,7 @@ Status check_tasks(LinkedImage& linked, const Linkage& linkage) {
   LOCKSTEP_TRY(check_each("task", linked.image.tasks, [&](const auto& task, std::uint32_t index) {
     return checker.check(task, index);
   }));
+  linked.census.slots = checker.slots();
   if (checker.used_every_record()) return {};
   return fail(ErrorCode::kInvalidPacket,
               "some arguments, scalars, edges or calls belong to no task");

@@ -40,6 +40,13 @@ constexpr std::uint32_t blocks_per_cluster(TaskShape shape) {
   return shape == TaskShape::kAiv ? 2 : 1;
 }
 
+// Whether it is one block on one core.
+inline bool is_single(const TaskRecord& task) {
+  const auto [aic, aiv0, aiv1] = task.kernels;
+  return task.blocks == 1 && (aic == kNoKernel ? (aiv0 == kNoKernel) != (aiv1 == kNoKernel)
+                                               : (aiv0 & aiv1) == kNoKernel);
+}
+
 // For a task with kernels. One block starts together anyway.
 inline std::uint32_t ready_queue_of(const TaskRecord& task) {
   const bool together = task.sync_start != 0 && task.blocks > 1;

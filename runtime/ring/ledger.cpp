@@ -50,7 +50,7 @@ inline bool Ledger::search(std::uint32_t record, std::vector<StreamedId>& found)
 void Ledger::find_unfinished(std::span<const std::uint32_t> records,
                              std::vector<StreamedId>& found) {
   const OwnedImage& image = recorder_->image();
-  tasks_.resize(image.tasks.size());
+  while (tasks_.size() < image.tasks.size()) append_record(tasks_, {});
   found.clear();
   ++searches_;
   for (const std::uint32_t record : records) search(record, found);
@@ -71,7 +71,7 @@ void Ledger::add_task(StreamedId id, const TaskSink::Task& task) {
   tasks_.back() = {Entry::State::kLaunched, 0, id, size32(accesses_), size32(task.accesses)};
   if (!interval_) return;
   for (std::size_t index = 0; index < task.accesses.size(); ++index)
-    accesses_.push_back({task.accesses[index], task.loose[index]});
+    append_record(accesses_, {task.accesses[index], task.loose[index]});
 }
 
 void Ledger::forget() {

@@ -33,44 +33,37 @@ void Core::power_on(RunState& run, CoreId id, Token latest) {
   registers.power_on(latest);
 }
 
-[[gnu::always_inline]] inline void Core::call_kernel() noexcept {
-  const Payload& payload = registers.payload_for(token_);
-  const TaskState& task = *payload.task;
-  const Frame& frame = *task.frame;
-  const KernelSpec& kernel = *frame.kernels[task.record->kernels[payload.lane]];
-  KernelCall call = KernelCall::of(frame.args, frame.scalars, frame.layouts, *task.record,
-                                   static_cast<Lane>(payload.lane));
+void Core::call_indirectly(const KernelSpec& kernel, const TaskState& task,
+                           const KernelContext& context) {
+  KernelCall call = context.call();
   std::array<ScalarRecord, kMaxTaskScalars> scalars;
-  try {
-    if (frame.call != nullptr && call.has_boundary_scalars()) {
-      call = call.resolve(frame.place.boundary_scalars, scalars);
-      // The validator could not know these values.
-      if (const char* misfit = kernel.misfit(call))
-        throw KernelError(ErrorCode::kInvalidProgram, misfit);
-    }
-    const KernelContext context(call, frame.place.buffers, payload.block, id_, *this);
-    if (run_->kernel_wrapper == nullptr) [[likely]]
-      kernel.function(context);
-    else
-      (*run_->kernel_wrapper)(task.number, kernel, context);
-  } catch (...) {
-    error_ =
-        or_out_of_memory([]() -> Status { return std::unexpected(error_from_kernel()); }).error();
+  if (call.has_boundary_scalars()) {
+    call = call.resolve(task.frame->place.boundary_scalars, scalars);
+    // The validator could not know these values.
+    if (const char* misfit = kernel.misfit(call))
+      throw KernelError(ErrorCode::kInvalidProgram, misfit);
   }
+  const KernelContext resolved(call, context.buffers(), context.block_index(), id_, *this);
+  if (run_->kernel_wrapper == nullptr)
+    kernel.function(resolved);
+  else
+    (*run_->kernel_wrapper)(task.number, kernel, resolved);
 }
 
-void Core::run_kernel() {
-  if (!on_fiber_) [[likely]] {
+void Core::note_exception() noexcept {
+  error_ =
+      or_out_of_memory([]() -> Status { return std::unexpected(error_from_kernel()); }).error();
+}
+
+void Core::skip_or_run_on_fiber() {
+  if (!on_fiber_) {
     if (std::exchange(skips_kernel_, false) || cancelled_) return;
-    const Payload& payload = registers.payload_for(token_);
-    const TaskState& task = *payload.task;
-    const KernelSpec& kernel = *task.frame->kernels[task.record->kernels[payload.lane]];
-    if (!kernel.waits_for_peers) [[likely]] {
-      call_kernel();
-      return;
-    }
     Status made = or_out_of_memory([this] {
-      if (fiber_ == nullptr) fiber_ = std::make_unique<Fiber>([this] { call_kernel(); });
+      if (fiber_ != nullptr) return Status();
+      fiber_ = std::make_unique<Fiber>([this] {
+        const Payload& payload = registers.payload_for(token_);
+        call_kernel(kernel_of(*payload.task, payload), *payload.task, payload);
+      });
       return Status();
     });
     if (!made) {

@@ -33,7 +33,7 @@ class Core final : private CoreServices {
 
   // Acknowledges a new token, if the core is free and there is one.
   template <Environment Env>
-  bool accept(Env& env, std::uint64_t now_ns) {
+  [[gnu::always_inline]] bool accept(Env& env, std::uint64_t now_ns) {
     const CoreStatus status = env.load(registers.status);
     const Token token = env.load(registers.command);
     if (!is_fin(status) || token == token_of(status)) return false;
@@ -60,12 +60,19 @@ class Core final : private CoreServices {
   // that it then writes is its last touch of the core and the run. Returns the time at which it
   // stopped, which saves the caller a reading of the clock.
   template <Environment Env>
-  std::uint64_t execute(Env& env) {
+  [[gnu::always_inline]] std::uint64_t execute(Env& env) {
     const Payload& payload = registers.payload_for(token_);
+    const TaskState& task = *payload.task;
     cancelled_ = run_->has_failed(env);
-    // Time spent waiting for peers is not the kernel's own.
-    const std::uint64_t since_ns = on_fiber_ ? env.now_ns() : start_ns_;
-    run_kernel();
+    std::uint64_t since_ns = start_ns_;
+    if (const KernelSpec& kernel = kernel_of(task, payload);
+        !kernel.waits_for_peers && !cancelled_ && !skips_kernel_) [[likely]] {
+      call_kernel(kernel, task, payload);
+    } else {
+      // Time spent waiting for peers is not the kernel's own.
+      if (on_fiber_) since_ns = env.now_ns();
+      skip_or_run_on_fiber();
+    }
     const std::uint64_t now_ns = env.now_ns();
     const CoreId id = id_;
     if (now_ns - since_ns > run_->kernel_timeout_ns) [[unlikely]]
@@ -75,10 +82,8 @@ class Core final : private CoreServices {
     } else {
       if (!run_->traces.empty()) [[unlikely]]
         record_event(now_ns);
-      if (error_) [[unlikely]] {
-        run_->fail(env, {payload.task, payload.block, *std::exchange(error_, std::nullopt)});
-      }
-
+      if (error_) [[unlikely]]
+        report_error(env, payload);
       env.store(registers.status, fin(token_));
     }
     env.wake_owner_of(id);
@@ -86,8 +91,35 @@ class Core final : private CoreServices {
   }
 
  private:
-  void run_kernel();
-  void call_kernel() noexcept;
+  static const KernelSpec& kernel_of(const TaskState& task, const Payload& payload) {
+    return *task.frame->kernels[task.record->kernels[payload.lane]];
+  }
+
+  [[gnu::always_inline]] void call_kernel(const KernelSpec& kernel, const TaskState& task,
+                                          const Payload& payload) noexcept {
+    const Frame& frame = *task.frame;
+    const KernelCall call = KernelCall::of(frame.args, frame.scalars, frame.layouts, *task.record,
+                                           static_cast<Lane>(payload.lane));
+    const KernelContext context(call, frame.place.buffers, payload.block, id_, *this);
+    try {
+      if ((call.scalars.empty() || frame.call == nullptr) && run_->kernel_wrapper == nullptr)
+          [[likely]]
+        kernel.function(context);
+      else
+        call_indirectly(kernel, task, context);
+    } catch (...) {
+      note_exception();
+    }
+  }
+  // With a graph's scalars filled in, or through the run's wrapper.
+  void call_indirectly(const KernelSpec& kernel, const TaskState& task,
+                       const KernelContext& context);
+  void note_exception() noexcept;
+  void skip_or_run_on_fiber();
+  template <Environment Env>
+  [[gnu::noinline]] void report_error(Env& env, const Payload& payload) {
+    run_->fail(env, {payload.task, payload.block, *std::exchange(error_, std::nullopt)});
+  }
   void note_overrun(std::uint64_t elapsed_ns);
   void record_event(std::uint64_t now_ns);
   void count(PmuCounter counter, std::uint64_t amount = 1);

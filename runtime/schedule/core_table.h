@@ -60,12 +60,7 @@ class CoreTable {
   void start(Env& env, CoreSet cores) {
     if (phases_.is_on()) [[unlikely]]
       phases_.count(env, cores.size());
-    (cores - busy_).for_each([&](std::uint32_t bit) {
-      Seat& seat = seats_[bit];
-      seat.running = next_token(seat.running);
-      env.store(seat.core->registers.command, seat.running);
-      env.wake_core(seat.core->id());
-    });
+    (cores - busy_).for_each([&](std::uint32_t bit) { start_idle(env, seats_[bit]); });
     (cores - idle()).for_each([&](std::uint32_t bit) {
       Seat& seat = seats_[bit];
       seat.has_pending = true;
@@ -74,6 +69,27 @@ class CoreTable {
     });
     busy_ |= cores;
     can_queue_ -= cores;
+  }
+
+  // For direct dispatch, while all are idle. Sends a task of one block to the first core of its
+  // type, calls run_core(core), and takes the core back. Returns false, with the rest left to
+  // poll(), if that does, or if the task has not completed.
+  template <Environment Env, class RunCore>
+  [[gnu::always_inline]] bool run_single(Env& env, TaskState& task, const RunCore& run_core) {
+    const std::uint32_t lane = task.record->first_lane();
+    const std::uint32_t bit = std::min(lane, 1U);
+    Seat& seat = seats_[bit];
+    Core& core = *seat.core;
+    Payload& payload = core.registers.payload_for(next_token(seat.running));
+    payload = {&task, 0, static_cast<std::uint16_t>(lane), 0};
+    start_idle(env, seat);
+    busy_ = CoreSet::of(bit);
+    if (!run_core(core) || env.load(core.registers.status) != fin(seat.running) ||
+        payload.conditions != 0 || run_->has_failed(env)) [[unlikely]] {
+      return false;
+    }
+    busy_ = CoreSet();
+    return true;
   }
 
  private:
@@ -87,6 +103,13 @@ class CoreTable {
 
     [[nodiscard]] const Payload& payload() const { return core->registers.payload_for(running); }
   };
+
+  template <Environment Env>
+  [[gnu::always_inline]] static void start_idle(Env& env, Seat& seat) {
+    seat.running = next_token(seat.running);
+    env.store(seat.core->registers.command, seat.running);
+    env.wake_core(seat.core->id());
+  }
 
   template <Environment Env>
   bool poll_core(Env& env, std::uint32_t bit) {

@@ -51,7 +51,10 @@ bool Machine::cancel_stuck_kernels() {
 }
 
 Trace Machine::collect_trace() const {
+  std::size_t count = 0;
+  for (const Trace& events : run_.traces) count += events.size();
   Trace trace;
+  trace.reserve(count);
   for (const Trace& events : run_.traces) trace.insert(trace.end(), events.begin(), events.end());
   return trace;
 }

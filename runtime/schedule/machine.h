@@ -25,6 +25,24 @@ class Machine {
   // Of the latest run, without its scopes, and numbered as during the run.
   [[nodiscard]] Result<RunTrace> latest_trace() const;
 
+  // Direct dispatch, for an executor that runs one core at a time, so that queueing ready tasks for
+  // many would gain nothing. Each single task goes from the resolver to the first scheduler,
+  // through the handshake with a core, and back. The actors' states are whole whenever
+  // run_core(core) is called, and if that returns false they may have been stepped. Step them all
+  // afterwards.
+  [[nodiscard]] bool can_dispatch_directly() const {
+    // The control threads' phases are about the queues.
+    return run_.activity == nullptr && schedulers_[0].is_free();
+  }
+  template <Environment Env, class RunCore>
+  [[gnu::always_inline]] void dispatch_directly(Env& env, const RunCore& run_core) {
+    Scheduler& scheduler = schedulers_[0];
+    while (TaskState* task = resolver_.take_single(env)) {
+      if (!scheduler.run_single(env, *task, run_core)) return;
+      resolver_.retire(*task);
+    }
+  }
+
   [[nodiscard]] const Arch& arch() const { return run_.arch; }
   [[nodiscard]] RunState& run() { return run_; }
   [[nodiscard]] Resolver& resolver() { return resolver_; }

@@ -7,7 +7,8 @@ namespace lockstep {
 void Resolver::begin(RunState& run, std::uint32_t schedulers) {
   run_ = &run;
   schedulers_ = schedulers;
-  progress_ = {.unfinished = run.root != nullptr ? size32(run.root->code->image.tasks) : 0};
+  records_ = run.root != nullptr ? run.root->code->image.tasks : std::span<const TaskRecord>();
+  progress_ = {.unfinished = size32(records_)};
   deferred_.begin(run);
   intake_.begin(run);
   early_.begin(run, schedulers);

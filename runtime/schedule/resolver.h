@@ -28,15 +28,16 @@ class Resolver {
     return producer.is_retired() ? nullptr : &producer;
   }
 
+  // The first part of a step: retires what has finished. Returns false if the run has failed.
   template <Environment Env>
-  void step(Env& env) {
+  bool collect(Env& env) {
     SharedHeader& header = *run_->header;
     deferred_.poll(env, [&](TaskState& task) {
       phases_.count(env);
       if (signal(env, task)) retire(task);
     });
     phases_.end(env, Phase::kAsyncPoll);
-    if (run_->has_failed(env)) return;
+    if (run_->has_failed(env)) return false;
     header.finished.drain(env, [&](TaskState& task) {
       phases_.count(env);
       retire(task);
@@ -47,6 +48,13 @@ class Resolver {
         start_nodes(frame);
       });
     }
+    return true;
+  }
+
+  template <Environment Env>
+  void step(Env& env) {
+    if (!collect(env)) return;
+    SharedHeader& header = *run_->header;
     if (run_->stream != nullptr) {
       intake_.take_new(env, [&](TaskState& task) {
         phases_.count(env);
@@ -56,10 +64,7 @@ class Resolver {
     } else if (meet_more_of_image(env)) {
       env.wake_resolver();
     }
-    while (progress_.over.front() != nullptr) {
-      phases_.count(env);
-      retire(progress_.over.pop());
-    }
+    retire_coreless(env);
     publish(env);
     phases_.end(env, Phase::kResolve);
     if (progress_.unfinished == 0) {
@@ -68,6 +73,40 @@ class Resolver {
     }
     // A kernel that has failed meanwhile still ends, but its record must stay for the message.
     if (run_->stream != nullptr && !run_->has_failed(env)) intake_.publish(env);
+  }
+
+  // For direct dispatch. Gives the next ready task, if that is one block on one core, and meets new
+  // tasks only while none is ready. It publishes nothing, so a step must follow the last call.
+  template <Environment Env>
+  [[gnu::always_inline]] TaskState* take_single(Env& env) {
+    for (;;) {
+      if (has_backlog()) {
+        retire_coreless(env);
+        if (has_calls_to_publish() || early_.has_news()) return nullptr;
+        if (progress_.unpublished != 0) return take_single_from_backlog();
+      }
+      TaskState* task = next_unmet(env);
+      if (task == nullptr) return nullptr;
+      if (!can_go_directly(*task) || task->record->predicate != Comparison::kAlways) [[unlikely]] {
+        meet(*task);
+      } else if (task->producers_left == 0 || !waits(*task)) {
+        task->arm(1);
+        return task;
+      }
+    }
+  }
+
+  [[gnu::always_inline]] void retire(TaskState& task) {
+    note(task, Milestone::kCompleted);
+    Frame& frame = *task.frame;
+    if (frame.call == nullptr) {
+      --progress_.unfinished;
+      progress_.completed += is_counted(task.record->kind) ? 1 : 0;
+      if (frame.is_streamed()) retire_streamed(as_streamed(task));
+    } else if (--frame.nodes_left == 0) {
+      end_call(frame);
+    }
+    release_list(std::exchange(task.first_waiter, &task));
   }
 
  private:
@@ -81,16 +120,28 @@ class Resolver {
   // Returns whether some are still left.
   template <Environment Env>
   bool meet_more_of_image(Env& env) {
+    const std::uint32_t count = std::min(size32(records_) - progress_.met, kNewTasksPerStep);
+    phases_.count(env, count);
+    for (std::uint32_t left = count; left > 0; --left) meet(next_of_image());
+    return progress_.met < records_.size();
+  }
+
+  [[gnu::always_inline]] TaskState& next_of_image() {
     Frame& root = *run_->root;
-    const std::span<const TaskRecord> tasks = root.code->image.tasks;
-    std::uint32_t& met = progress_.met;
-    const std::uint32_t end = std::min(size32(tasks), met + kNewTasksPerStep);
-    phases_.count(env, end - met);
-    for (; met < end; ++met) {
-      root.place.tasks[met].start(tasks[met], root, met);
-      meet(root.place.tasks[met]);
-    }
-    return met < tasks.size();
+    const std::uint32_t index = progress_.met++;
+    TaskState& task = root.place.tasks[index];
+    task.start(records_[index], root, index);
+    // Producers precede their consumers, so the oldest unfinished task waits for none.
+    if (progress_.unfinished == size32(records_) - index) task.producers_left = 0;
+    return task;
+  }
+
+  template <Environment Env>
+  [[gnu::always_inline]] TaskState* next_unmet(Env& env) {
+    if (progress_.met < records_.size()) return &next_of_image();
+    TaskState* task = run_->stream != nullptr ? intake_.take_one(env) : nullptr;
+    if (task != nullptr) ++progress_.unfinished;
+    return task;
   }
 
   // A call of the top level is expanded ahead of its turn.
@@ -100,15 +151,21 @@ class Resolver {
     wait_or_release(task);
   }
 
-  void wait_or_release(TaskState& task) {
+  // If a producer has not retired, makes the task wait for it.
+  [[gnu::always_inline]] bool waits(TaskState& task) {
     for (std::uint32_t left = task.producers_left; left > 0; --left) {
       TaskState* producer = unfinished_producer(task, left - 1);
       if (producer == nullptr) continue;
       task.producers_left = left - 1;
       task.next = std::exchange(producer->first_waiter, &task);
       if (task.frame->is_streamed() && is_under_way(*producer)) offer_early(as_streamed(task));
-      return;
+      return true;
     }
+    return false;
+  }
+
+  void wait_or_release(TaskState& task) {
+    if (waits(task)) return;
     const TaskRecord& record = *task.record;
     const std::uint32_t lanes = record.lane_mask();
     if (lanes == 0 || (record.predicate != Comparison::kAlways && !predicate_holds(task))) {
@@ -120,8 +177,7 @@ class Resolver {
         progress_.over.push(task);
       return;
     }
-    task.signals_left.initialize(record.blocks * lane_count(lanes));
-    task.arrivals.initialize(0);
+    task.arm(record.blocks * lane_count(lanes));
     if (task.frame->is_streamed())
       release_streamed(as_streamed(task));
     else
@@ -143,17 +199,35 @@ class Resolver {
       run_->log(run_->activity->tasks, {task.number, milestone, phases_.start_ns()});
   }
 
-  void retire(TaskState& task) {
-    note(task, Milestone::kCompleted);
-    Frame& frame = *task.frame;
-    if (frame.call == nullptr) {
-      --progress_.unfinished;
-      progress_.completed += is_counted(task.record->kind) ? 1 : 0;
-      if (frame.is_streamed()) retire_streamed(as_streamed(task));
-    } else if (--frame.nodes_left == 0) {
-      end_call(frame);
+  template <Environment Env>
+  void retire_coreless(Env& env) {
+    while (progress_.over.front() != nullptr) {
+      phases_.count(env);
+      retire(progress_.over.pop());
     }
-    release_list(std::exchange(task.first_waiter, &task));
+  }
+
+  [[nodiscard]] bool has_calls_to_publish() const {
+    return progress_.to_expand.front() != nullptr || progress_.to_activate.front() != nullptr;
+  }
+  [[nodiscard]] bool has_backlog() const {
+    return progress_.unpublished != 0 || progress_.over.front() != nullptr ||
+           has_calls_to_publish() || early_.has_news();
+  }
+  // Early dispatch is about the queues, so a task that allows it goes through them.
+  [[nodiscard, gnu::always_inline]] bool can_go_directly(const TaskState& task) const {
+    return is_single(*task.record) && (!records_.empty() || !task.frame->is_streamed() ||
+                                       !as_streamed(task).allows_early_dispatch);
+  }
+  TaskState* take_single_from_backlog() {
+    // The most urgent queue, unless that is the one for sync_start.
+    const auto queue = static_cast<std::uint32_t>(std::countr_zero(progress_.unpublished));
+    TaskList& ready = progress_.ready[queue];
+    if (progress_.unpublished >> kSyncStartQueue != 0 || !can_go_directly(*ready.front()))
+      return nullptr;
+    TaskState& task = ready.pop();
+    if (ready.front() == nullptr) progress_.unpublished &= ~(1U << queue);
+    return &task;
   }
 
   static bool is_under_way(const TaskState& producer) {
@@ -180,7 +254,7 @@ class Resolver {
       early_.publish(env, [this](TaskState& task) { enqueue(task); });
       news = kBerthsInUse;
     }
-    if (progress_.to_expand.front() != nullptr || progress_.to_activate.front() != nullptr) {
+    if (has_calls_to_publish()) {
       publish_calls(env);
       news |= kGraphsInUse;
     }
@@ -248,6 +322,8 @@ class Resolver {
 
   RunState* run_ = nullptr;
   std::uint32_t schedulers_ = 0;
+  // Of a packet's own image.
+  std::span<const TaskRecord> records_;
   Progress progress_;
   DeferredCompletions deferred_;
   StreamIntake intake_;

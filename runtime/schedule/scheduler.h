@@ -28,6 +28,16 @@ class Scheduler {
 
   [[nodiscard]] const CoreTable& cores() const { return cores_; }
 
+  // With no core busy or set aside.
+  [[nodiscard]] bool is_free() const {
+    return !cores_.any_busy() && reserved_.empty() && early_.held().empty();
+  }
+  // As CoreTable's, while it is free.
+  template <Environment Env, class RunCore>
+  [[gnu::always_inline]] bool run_single(Env& env, TaskState& task, const RunCore& run_core) {
+    return cores_.run_single(env, task, run_core);
+  }
+
   template <Environment Env>
   void step(Env& env) {
     // Even a kernel that does not complete its task may have raised a counter.

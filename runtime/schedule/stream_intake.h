@@ -26,6 +26,19 @@ class StreamIntake {
     }
   }
 
+  // The same for one task. Null if there is none.
+  template <Environment Env>
+  TaskState* take_one(Env& env) {
+    // Tasks come in runs from one ring.
+    for (std::uint32_t tried = 0; tried < kRings;
+         ++tried, recent_ring_ = (recent_ring_ + 1) % kRings) {
+      RingHeader& header = run_->stream->rings[recent_ring_];
+      std::uint64_t& met = cursors_[recent_ring_].met;
+      if (met != env.load(header.submitted)) return header.slot(met++);
+    }
+    return nullptr;
+  }
+
   // Null once it has retired. Behind the watermark its slot may hold a later task.
   [[nodiscard]] TaskState* find_unfinished(StreamedId id) const {
     if (id.position() < cursors_[id.ring()].completed) {
@@ -79,6 +92,7 @@ class StreamIntake {
   RunState* run_ = nullptr;
   std::array<Cursors, kRings> cursors_;
   Backlog<TaskState, &TaskState::next> retired_;
+  std::uint32_t recent_ring_ = 0;
   std::uint64_t progress_ = 0;
   std::uint64_t answered_ = 0;
 };

@@ -36,6 +36,11 @@ struct TaskState {
     producers_left = task.edge_count;
     number = numbered;
   }
+  // Before its first block is dispatched.
+  void arm(std::uint32_t kernels) {
+    signals_left.initialize(kernels);
+    arrivals.initialize(0);
+  }
   [[nodiscard]] bool is_retired() const { return first_waiter == this; }
 };
 

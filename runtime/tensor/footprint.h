@@ -32,6 +32,21 @@ class Footprint {
   [[nodiscard]] std::int64_t run_length() const { return has_runs() ? terms_[0].count : 1; }
   [[nodiscard]] bool is_one_run() const { return size_ == (has_runs() ? 1U : 0U); }
 
+  // Copies of a footprint that are placed on its grid, as tiles and columns are, are either equal
+  // or disjoint.
+  [[nodiscard]] bool is_on_grid(std::uint32_t offset) const {
+    // The offset's digits, in the strides as bases. No element may carry into the next digit.
+    for (std::uint32_t index = size_; index-- > 0;) {
+      const auto stride = static_cast<std::uint32_t>(terms_[index].stride);
+      const auto count = static_cast<std::uint32_t>(terms_[index].count);
+      if (stride == 1) return offset % count == 0;
+      if (offset / stride % count != 0) return false;
+      offset %= stride;
+      if (index > 0 && offset + terms_[index - 1].reach >= stride) return false;
+    }
+    return true;
+  }
+
   // The smallest member that is at least `floor`, or kNone.
   [[nodiscard]] std::int64_t next_member(std::int64_t floor) const {
     return next_member(size_, floor);

@@ -6,6 +6,30 @@
 
 namespace lockstep {
 
+Tensor Tensor::with_fault(Fault fault, std::uint32_t dim, std::int64_t first,
+                          std::int64_t second) const {
+  const auto half = [](std::int64_t value, int shift) {
+    return static_cast<std::uint32_t>(value >> shift);
+  };
+  Tensor failed = *this;
+  if (faulty()) return failed;
+  failed.fault_ = fault;
+  failed.layout_.strides = {dim, half(first, 0), half(first, 32), half(second, 0),
+                            half(second, 32)};
+  return failed;
+}
+
+Tensor Tensor::bad_slice(std::uint32_t dim, std::int64_t start, std::int64_t end,
+                         std::int64_t step) const {
+  if (dim >= rank()) return with_fault(Fault::kNoSuchDimension, dim);
+  return step < 1 ? with_fault(Fault::kBadStep, dim, step)
+                  : with_fault(Fault::kSliceOutOfBounds, dim, start, end);
+}
+
+Tensor Tensor::bad_index(std::uint32_t dim, std::int64_t index) const {
+  return with_fault(dim >= rank() ? Fault::kNoSuchDimension : Fault::kIndexOutOfBounds, dim, index);
+}
+
 Tensor Tensor::view(const Shape& shape, const Dims& offsets) const {
   if (faulty()) return *this;
   if (shape.rank() != rank() || offsets.rank() != rank()) return with_fault(Fault::kBadBox);
@@ -23,21 +47,6 @@ Tensor Tensor::at(const Dims& coordinates) const {
   Tensor element = *this;
   for (const std::uint32_t index : coordinates.values()) element = element.select(0, index);
   return element;
-}
-
-Tensor Tensor::select(std::uint32_t dim, std::int64_t index) const {
-  if (faulty()) return *this;
-  if (dim >= rank()) return with_fault(Fault::kNoSuchDimension, dim);
-  if (index < 0 || index >= size(dim)) return with_fault(Fault::kIndexOutOfBounds, dim, index);
-  Tensor selected = slice(dim, index, index + 1);
-  Layout& layout = selected.layout_;
-  if (layout.rank == 1) return selected;
-  --layout.rank;
-  for (auto* values : {&layout.sizes, &layout.strides}) {
-    std::shift_left(values->begin() + dim, values->end(), 1);
-    values->back() = 0;
-  }
-  return selected;
 }
 
 Tensor Tensor::transpose(std::uint32_t first, std::uint32_t second) const {
@@ -77,13 +86,20 @@ Tensor Tensor::reshape(const Shape& shape) const {
 }
 
 Status Tensor::status() const {
+  if (!faulty()) return {};
   const std::string from = to_string(shape());
-  const auto [first, second] = fault_operands_;
+  const auto operand = [this](std::size_t at) {
+    return static_cast<std::int64_t>(std::uint64_t{layout_.strides[at + 1]} << 32 |
+                                     layout_.strides[at]);
+  };
+  const std::uint32_t dim = layout_.strides[0];
+  const std::int64_t first = operand(1);
+  const std::int64_t second = operand(3);
   const auto out_of_bounds = [&](const std::string& what) {
     return fail(ErrorCode::kViewOutOfBounds,
                 fmt::format("{} does not fit dimension {} of shape {}; keep it within 0:{}, or "
                             "enlarge the tensor",
-                            what, fault_dim_, from, size(fault_dim_)));
+                            what, dim, from, size(dim)));
   };
   const auto invalid = [](std::string why) {
     return fail(ErrorCode::kInvalidProgram, std::move(why));
@@ -93,7 +109,7 @@ Status Tensor::status() const {
     case Fault::kSliceOutOfBounds: return out_of_bounds(fmt::format("slice {}:{}", first, second));
     case Fault::kIndexOutOfBounds: return out_of_bounds(fmt::format("index {}", first));
     case Fault::kNoSuchDimension:
-      return invalid(fmt::format("shape {} has no dimension {}", from, fault_dim_));
+      return invalid(fmt::format("shape {} has no dimension {}", from, dim));
     case Fault::kBadStep: return invalid(fmt::format("a step must be positive, not {}", first));
     case Fault::kBadBox:
       return invalid(
