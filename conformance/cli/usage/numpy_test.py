@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from support import UsageTest, tensor
+from support import Json, UsageTest, tensor
 
 # NumPy has no type for the last three, and keeps those of its extensions as raw bytes.
 TYPES = {"f32": "f4", "f16": "f2", "bool": "b1"}
@@ -25,7 +25,8 @@ def sample(code: str, shape: tuple[int, ...]) -> Any:
 
 class NumPy(UsageTest):
     def test_every_form_of_file_comes_back_bit_for_bit(self) -> None:
-        arrays, tensors = [], []
+        arrays = []
+        tensors: list[Json] = []
         for (dtype, code), shape, version, order, endian in itertools.product(
             TYPES.items(), SHAPES, (1, 2, 3), "CF", "<>"
         ):
