@@ -80,6 +80,7 @@ TEST(Conventions, GiveTheirResultsInBothRuntimesAndNoFinding) {
       // The top byte of 4.0f is 64.
       {"edited_descriptors", {11, 2, 2, 5, 64}, a},
       {"sixteen_scalars_and_an_address", {1105, 5}},
+      {"address_of_a_set_input", {9}},
       {"mix_stamps", {0, 1, 2, 10, 11, 12, 0}, unwritten, 16},
       {"waits_through_a_dummy", {84}, a, 1, true},
       {"predicates", {}, {5, -1, -1, -1, -1, -1, -1, -1}},
@@ -120,6 +121,9 @@ TEST(Conventions, MistakesAreNamedAlikeInBothRuntimesAndCopyNothingBack) {
       {"garbage_reaches_a_result",
        kUninitializedRead,
        {"task 5 (", "of \"task1.out0", "4 elements of \"out\", the first at [4]"}},
+      {"predicate_on_a_new_temporary", kUninitializedRead, {"task 2 (", "of \"task0.out0"}},
+      {"predicate_on_an_out_tensor", kUninitializedRead, {"task 1 (", "declare \"out\" INOUT"}},
+      {"graph_calls_itself", kInvalidProgram, {"does a graph call itself?"}},
       {"kernel_writes_an_in_tensor", kWriteToInput, {"task 0 (", "it changed \"a\""}},
       {"view_out_of_bounds", kViewOutOfBounds, {"argument 0 is a bad view of \"a\": 6:10"}},
       {"tensor_after_scalar", kInvalidProgram, {"task 0 (", "a tensor was added after a scalar"}},
@@ -155,6 +159,13 @@ TEST(Conventions, OnlyStreamedRunsCheckTheArgumentCount) {
   EXPECT_TRUE(pto::run_and_settle(loaded->executable(), {}));
   EXPECT_THAT(pto::run_and_settle(loaded->executable(), streamed({})).error().message,
               HasSubstr("expects 7 tensors and scalars, and is given 4"));
+}
+
+TEST(Conventions, AnEmptyTensorIsNotTakenForItsNeighbour) {
+  Entry entry("graph_reads_a_and_sets_x");
+  entry.scene.program.tensors[0].shape = {0};
+  entry.scene.program.tensors[0].contents = props::Bytes();
+  EXPECT_TRUE(pto::run_and_settle(entry.scene.load()->executable(), streamed({})));
 }
 
 TEST(Conventions, CheckFindsWhatARunTolerates) {

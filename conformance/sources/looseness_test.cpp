@@ -27,7 +27,8 @@ void expect_right_or_refused(const props::Program& program, std::size_t tensor, 
   const props::Verdict judged = props::interpret(strict, arch);
   const bool reads_it = !judged && judged.error().error.code == ErrorCode::kUninitializedRead;
 
-  // The documented limit: a comparison with a constant may go the same way under every poison.
+  // The documented limit: a predicate on what a task made of unwritten memory may go the same way
+  // under every poison, and an export compares most predicates in a task.
   if (reads_it && has_predicate(program)) return;
 
   const std::string& name = program.tensors[tensor].name;

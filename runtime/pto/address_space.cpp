@@ -34,7 +34,8 @@ Buffer& AddressSpace::add(std::string name, Direction direction, const Layout& l
               .is_contiguous = true},
              std::move(name),
              direction,
-             numbered_++};
+             numbered_++,
+             direction == Direction::kOut};
   std::ranges::copy(layout.sizes, buffer->descriptor.shapes);
   std::ranges::copy(layout.strides, buffer->descriptor.strides);
   live_.push_back(buffer);
@@ -44,10 +45,7 @@ Buffer& AddressSpace::add(std::string name, Direction direction, const Layout& l
 Buffer& AddressSpace::add_argument(std::string name, Direction direction, const Layout& layout,
                                    const std::byte* memory) {
   Buffer& buffer = add(std::move(name), direction, layout, std::bit_cast<std::uintptr_t>(memory));
-  // Of two at one address, the empty one comes first.
-  const auto place = [this](std::uint32_t slot) {
-    return std::pair(at(slot).address(), at(slot).bytes());
-  };
+  const auto place = [this](std::uint32_t slot) { return at(slot).address(); };
   arguments_by_address_.insert(
       std::ranges::upper_bound(arguments_by_address_, place(size() - 1), {}, place), size() - 1);
   return buffer;

@@ -20,6 +20,10 @@ struct Buffer {
   Direction direction;
   // As Poisoning counts.
   std::uint64_t number;
+  // An OUT tensor, or a temporary with no initial value.
+  bool starts_undefined = false;
+  // Whether a host-built orchestration has set an element, which tasks then see only on the device.
+  bool is_set_on_host = false;
 
   [[nodiscard]] std::uint64_t address() const { return descriptor.buffer.addr; }
   [[nodiscard]] std::uint64_t bytes() const { return descriptor.buffer.size; }
@@ -31,7 +35,7 @@ struct Buffer {
 // that is never used again and faults if it is followed.
 class AddressSpace {
  public:
-  // All arguments come first.
+  // All arguments come first, each with an address of its own.
   Buffer& add_argument(std::string name, Direction direction, const Layout& layout,
                        const std::byte* memory);
   Buffer& add_temporary(std::string name, const Layout& layout);

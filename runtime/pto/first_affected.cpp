@@ -51,40 +51,55 @@ bool wrote_alike(const Change& first, const Change& second) {
 
 }  // namespace
 
-std::string find_first_affected(Executable& executable, std::uint64_t buffer, RunOptions seeded) {
+std::string find_first_affected(Executable& executable, Poisoning harmless, RunOptions seeded) {
+  using Key = std::pair<Position, Lane>;
+  struct Record {
+    const TaskNote* note;
+    Changes changes;
+  };
   Kernels& kernels = executable.kernels();
-  std::map<std::pair<Position, Lane>, Changes> recorded;
+  // Of the first run, until the second comes to them.
+  std::map<Key, Record> recorded;
   std::size_t bytes_kept = 0;
   bool comparing = false;
   // The earliest in submission order, whatever the schedule.
   std::map<Position, std::string> affected;
   std::map<Position, std::string> readers;
+  const auto name_in = [&](std::map<Position, std::string>& names, const Key& key,
+                           const TaskNote& note) {
+    if (!names.empty() && !(key.first < names.begin()->first)) return;
+    const LoadedKernel& code = kernels.at(note.traits.kernels[std::to_underlying(key.second)]);
+    names = {{key.first, describe(key.first, kernel_details(code.name, note.site))}};
+  };
 
   seeded.kernel_wrapper = [&](std::uint32_t, const KernelSpec& kernel,
                               const KernelContext& context) {
     const TaskNote& note = kernels.notes().of(context.call());
-    const std::pair key(position_of(context, note), context.lane());
+    const Key key(position_of(context, note), context.lane());
     if (note.traits.is_watched == 0) return kernel.function(context);
-    const auto name_in = [&](std::map<Position, std::string>& names) {
-      if (!names.empty() && !(key.first < names.begin()->first)) return;
-      const LoadedKernel& code = kernels.at(note.traits.kernels[std::to_underlying(key.second)]);
-      names = {{key.first, describe(key.first, kernel_details(code.name, note.site))}};
-    };
-    name_in(readers);
-    if (comparing ? !recorded.contains(key) : bytes_kept > kMostBytesKept) {
+    name_in(readers, key, note);
+    const bool is_full = bytes_kept > kMostBytesKept;
+    if (comparing ? !recorded.contains(key) : is_full) {
+      if (!is_full) name_in(affected, key, note);
       return kernel.function(context);
     }
     Changes changes = run_and_record(kernel, context);
     if (comparing) {
-      if (!std::ranges::equal(changes, recorded[key], wrote_alike)) name_in(affected);
+      if (!std::ranges::equal(changes, recorded[key].changes, wrote_alike))
+        name_in(affected, key, note);
+      recorded.erase(key);
       return;
     }
     for (const Change& change : changes) bytes_kept += 2 * change.after.size();
-    recorded[key] = std::move(changes);
+    recorded[key] = {&note, std::move(changes)};
   };
-  std::ignore = Trial::run(executable, {buffer, buffer}, seeded);
+  harmless.watched = harmless.strong_below;
+  std::ignore = Trial::run(executable, harmless, seeded);
   comparing = true;
-  std::ignore = Trial::run(executable, {buffer + 1, buffer}, seeded);
+  if (Trial::run(executable, harmless.below(harmless.strong_below + 1), seeded).report &&
+      !recorded.empty()) {
+    name_in(affected, recorded.begin()->first, *recorded.begin()->second.note);
+  }
 
   if (!affected.empty()) return affected.begin()->second;
   const std::string& read = executable.observed().watched_read;

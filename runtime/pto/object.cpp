@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <fstream>
 #include <span>
 #include <string_view>
 
@@ -39,12 +39,14 @@ struct Search {
 int search_segments(dl_phdr_info* object, std::size_t /*size*/, void* data) {
   Search& search = *static_cast<Search*>(data);
   if (object->dlpi_addr != search.base) return 0;
+  // In memory, an object built with ASan has poison between its constants.
+  std::ifstream file(object->dlpi_name, std::ios::binary);
   for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_R | PF_W)) != PF_R) continue;
-    const std::string_view bytes(std::bit_cast<const char*>(search.base + segment.p_vaddr),
-                                 segment.p_filesz);
+    std::string bytes(segment.p_filesz, '\0');
+    file.seekg(static_cast<std::streamoff>(segment.p_offset)).read(bytes.data(), std::ssize(bytes));
     search.found |= std::ranges::any_of(
-        kWaysToWait, [bytes](std::string_view name) { return bytes.contains(name); });
+        kWaysToWait, [&bytes](std::string_view name) { return bytes.contains(name); });
   }
   return 1;
 }

@@ -12,6 +12,8 @@ namespace {
 
 // The reference keeps 16 Definitions, and runs further graphs as ordinary tasks.
 constexpr std::size_t kMostGraphsCompared = 256;
+constexpr std::size_t kMostContraries = 8;
+constexpr std::size_t kMostContraryBuffers = 4096;
 
 }  // namespace
 
@@ -21,6 +23,19 @@ void Observations::remark(Remark found) {
            other.site.file_name() == found.site.file_name();
   });
   if (!is_known) remarks.push_back(std::move(found));
+}
+
+void Observations::note_contrary(std::uint64_t bits, std::uint64_t buffer) {
+  auto contrary = std::ranges::find(contraries, bits, &Contrary::bits);
+  if (contrary == contraries.end()) {
+    if (contraries.size() == kMostContraries) return;
+    contrary = contraries.insert(contrary, {bits});
+  }
+  std::vector<std::uint64_t>& tested = contrary->buffers;
+  const auto place = std::ranges::lower_bound(tested, buffer);
+  if (tested.size() < kMostContraryBuffers && (place == tested.end() || *place != buffer)) {
+    tested.insert(place, buffer);
+  }
 }
 
 void Observations::note_call(std::uint64_t key, std::uint32_t task, const Tape& tape,

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/pto/poison.h"
 #include "runtime/pto/tape.h"
 
 namespace lockstep::pto {
@@ -28,6 +29,9 @@ class Observations {
   void note_call(std::uint64_t key, std::uint32_t task, const Tape& tape,
                  const std::string* undeclared);
 
+  // A predicate on the buffer goes the other way with these bits in it.
+  void note_contrary(std::uint64_t bits, std::uint64_t buffer);
+
   // How many Definitions the reference would have made, counting only the first few hundred.
   [[nodiscard]] std::size_t graphs() const { return first_calls_.size(); }
 
@@ -39,6 +43,8 @@ class Observations {
   // Its buffers, as Poisoning counts them, and whether any was a temporary with no initial value.
   std::uint64_t buffers = 0;
   bool has_undefined_temporary = false;
+  // Only the first few, since each costs a run.
+  std::vector<Contrary> contraries;
   // The first temporary that the orchestration gave an initial value, if any.
   std::string preset_name;
   // Of the buffer that Poisoning::watched names.

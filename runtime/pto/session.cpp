@@ -56,9 +56,11 @@ void Session::orchestrate() {
   std::vector<abi::Descriptor> tensors;
   for (const RunTensor& tensor : inputs_.staged.tensors()) {
     const std::size_t index = tensors.size();
+    // On the device an empty tensor may have its neighbour's address.
+    const bool is_on_device = top_.is_streamed() && !tensor.destination.empty();
     const Buffer& buffer = space_.add_argument(
         tensor.name, inputs_.directions[index], top_.tensor(index).layout(),
-        top_.is_streamed() ? top_.memory_of_argument(index) : tensor.destination.data());
+        is_on_device ? top_.memory_of_argument(index) : tensor.destination.data());
     tensors.push_back(buffer.descriptor);
     if (buffer.number == inputs_.poisoning.watched) {
       observed_.watched_name = buffer.name;
@@ -159,6 +161,7 @@ void Session::submit(abi::Work work, const std::int32_t* kernels, const abi::Tas
     if (!step_.operands[arg].is_new) continue;
     Buffer& buffer = space_.add_temporary(std::move(step_.buffers[outputs->count].name),
                                           step_.operands[arg].layout);
+    buffer.starts_undefined = !args->tensors[arg].request->has_initial_value;
     buffer.descriptor.owner_task_id = outputs->id;
     buffer.descriptor.manual_dep = args->tensors[arg].request->manual_dep;
     outputs->tensors[outputs->count++] = &buffer.descriptor;
@@ -234,8 +237,10 @@ void Session::end_scope() {
 
 // The tasks run on another thread, so that the orchestration sees kernels that have not returned.
 bool Session::poll(abi::Site site) {
-  std::this_thread::yield();
-  if (is_watching()) return true;
+  if (is_watching()) {
+    std::this_thread::yield();
+    return true;
+  }
   if (!goes_on()) return may_linger();
   if (top_.is_streamed() && std::exchange(tasks_let_run_, tasks_) != tasks_) {
     kernels_.stragglers().hurry(true);

@@ -64,7 +64,7 @@ void Session::set(const abi::Descriptor* tensor, std::uint32_t rank, const std::
   visit_.beat();
   const std::optional<View> view = locate(*tensor, rank, index, site, Access::kWrite);
   if (!view) return;
-  const Buffer& buffer = space_.at(view->slot);
+  Buffer& buffer = space_.at(view->slot);
   const std::size_t unit = element_bytes(buffer.dtype());
   const std::size_t width = element_bytes(to_native(tensor->dtype));
   const bool is_partial = view->layout.elements() * unit != width;
@@ -77,6 +77,7 @@ void Session::set(const abi::Descriptor* tensor, std::uint32_t rank, const std::
     std::memcpy(&part, &window[position * unit], unit);
     top_.set(element, part);
     if (buffer.direction == Direction::kTemp || top_.is_streamed()) continue;
+    buffer.is_set_on_host = true;
     // So that the orchestration finds it through a pointer too.
     auto* staged = std::bit_cast<std::byte*>(buffer.address() + element.offset() * unit);
     Overwritten& old = overwritten_.emplace_back(staged, 0, unit);

@@ -36,7 +36,7 @@ std::optional<std::string> find_effect(const RunArgs& args, const Trial& base, c
 // Races, unordered float sums and clocks make runs differ too, so the poison is blamed only for
 // what a seeded schedule otherwise repeats.
 Status find_dependence(Executable& executable, RunOptions options, std::uint64_t buffers,
-                       bool is_scrambled) {
+                       const Poisoning& poisoning) {
   options.seed = options.seed.value_or(1);
   options.threads = 0;
   const RunArgs& args = executable.callers();
@@ -45,8 +45,8 @@ Status find_dependence(Executable& executable, RunOptions options, std::uint64_t
   const Trial again = Trial::run(executable, {}, options);
   LOCKSTEP_TRY(again.report);
   const auto effect_below = [&](std::uint64_t buffer) {
-    return find_effect(
-        args, base, Trial::run(executable, {buffer, std::nullopt, is_scrambled}, options), &again);
+    return find_effect(args, base, Trial::run(executable, poisoning.below(buffer), options),
+                       &again);
   };
   std::optional<std::string> effect = effect_below(kAllStrong.strong_below);
   if (!effect) return {};
@@ -68,7 +68,7 @@ Status find_dependence(Executable& executable, RunOptions options, std::uint64_t
     }
   }
 
-  const std::string reader = find_first_affected(executable, harmless, options);
+  const std::string reader = find_first_affected(executable, poisoning.below(harmless), options);
   const Observations& observed = executable.observed();
   const std::string name = in_quotes(observed.watched_name);
   return fail(
@@ -138,17 +138,23 @@ Result<Settlement> run_and_settle(Executable& executable, const RunOptions& opti
       executable.least_logged = logged;
       if (monitor != nullptr) monitor->probing = false;
     });
-    strong = Trial::run(executable, kAllStrong, plain(options));
-    if (find_effect(args, mild, *strong)) {
-      LOCKSTEP_TRY(find_dependence(executable, plain(options), settlement.observed.buffers, false));
-    }
-    LOCKSTEP_TRY(strong->report);
-    if (seems_partly_unwritten(args, mild, *strong)) {
-      const Trial scrambled =
-          Trial::run(executable, {kAllStrong.strong_below, std::nullopt, true}, plain(options));
-      if (find_effect(args, mild, scrambled))
+    const auto run_under = [&](const Poisoning& poisoning) -> Result<Trial> {
+      Trial trial = Trial::run(executable, poisoning, plain(options));
+      if (find_effect(args, mild, trial)) {
         LOCKSTEP_TRY(
-            find_dependence(executable, plain(options), settlement.observed.buffers, true));
+            find_dependence(executable, plain(options), settlement.observed.buffers, poisoning));
+      }
+      return trial;
+    };
+    Result<Trial> second = run_under(kAllStrong);
+    LOCKSTEP_TRY(second);
+    LOCKSTEP_TRY(second->report);
+    strong = *std::move(second);
+    if (seems_partly_unwritten(args, mild, *strong)) {
+      LOCKSTEP_TRY(run_under({.strong_below = kAllStrong.strong_below, .is_scrambled = true}));
+    }
+    for (const Contrary& contrary : settlement.observed.contraries) {
+      LOCKSTEP_TRY(run_under({.strong_below = kAllStrong.strong_below, .contrary = &contrary}));
     }
   }
   settlement.unwritten = copy_back(args, mild, strong ? &*strong : nullptr);

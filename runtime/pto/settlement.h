@@ -12,7 +12,7 @@ struct Settlement {
   Observations observed;
 };
 
-// Runs it with these options, and once more under another poison if any memory starts undefined.
+// Runs it with these options, and again under other poisons if any memory starts undefined.
 // If the results depend on that memory it fails with kUninitializedRead, after some more runs that
 // find the buffer and the first task affected. Otherwise the first run's results are copied to the
 // caller's tensors. A failure copies nothing. Only the first run is traced, wrapped or logged, and

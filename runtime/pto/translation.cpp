@@ -78,9 +78,8 @@ Status Translation::add_request(const abi::Request& request, const Destination& 
   step.operands.push_back({.layout = *layout, .access = Access::kWrite, .is_new = true});
   step.buffers.push_back({fmt::format("{}{}.out{}", to.tape != nullptr ? "node" : "task", to.number,
                                       step.buffers.size()),
-                          request.has_initial_value
-                              ? request.initial_value
-                              : temporary_poison(dtype, number < poisoning_.strong_below)});
+                          request.has_initial_value ? request.initial_value
+                                                    : temporary_poison(dtype, poisoning_, number)});
   if (request.has_initial_value && observed_.preset_name.empty()) {
     observed_.preset_name = step.buffers.back().name;
   }
@@ -146,9 +145,10 @@ Status Translation::add_scalars(const abi::TaskArguments& args, const Destinatio
   traits_.scalar_count = args.scalar_count;
   for (std::uint32_t index = 0; index < args.scalar_count; ++index) {
     StepScalar scalar{args.scalars[index]};
-    // An address that the orchestration has is not the kernel's, though it serves for reading.
+    // An address that the orchestration has is not the kernel's, though it serves for reading what
+    // nothing has changed.
     const std::optional<std::uint32_t> slot = space_.find(scalar.bits);
-    if (slot && space_.at(*slot).direction != Direction::kIn) {
+    if (slot && (space_.at(*slot).direction != Direction::kIn || space_.at(*slot).is_set_on_host)) {
       if (to.tape != nullptr || step.operands.size() == kMaxTaskTensors) {
         return invalid(fmt::format("scalar {} is an address in {}; pass that as a tensor", index,
                                    in_quotes(space_.at(*slot).name)));
@@ -187,6 +187,14 @@ Status Translation::add_predicate(const abi::Predicate& predicate, Step& step) {
   add_operand(*element, Access::kRead, false, step);
   step.form.comparison = kComparisons[std::to_underlying(predicate.op)];
   step.form.predicate_constant = predicate.target;
+  if (buffer.starts_undefined) {
+    if (const std::optional<std::uint64_t> bits = contrary_poison(
+            buffer.dtype(),
+            buffer.direction == Direction::kOut ? std::optional(element->offset) : std::nullopt,
+            buffer.number, step.form.comparison, predicate.target)) {
+      observed_.note_contrary(*bits, buffer.number);
+    }
+  }
   return {};
 }
 

@@ -51,6 +51,7 @@ extern "C" __aicore__ void kernel_entry(__gm__ int64_t* args) {
       for (int slot = 3; slot < 18; ++slot) to[0] += args[slot];
       return;
     case STORE_AT: *reinterpret_cast<float*>(n) = 5; return;
+    case LOAD_AT: to[0] = *reinterpret_cast<float*>(n); return;
     case WRITE_FROM: from[0] = n; return;
     case FOLLOW_INDEX: to[0] = reinterpret_cast<uint8_t*>(to)[int64_t{counters[0]} << 60]; return;
     case BARRIER:

@@ -164,6 +164,18 @@ ENTRY(sixteen_scalars_and_an_address) {
   submit(STORE_AT, t.a, t.x, t.x.buffer.addr + sizeof(float));
 }
 
+ENTRY(address_of_a_set_input) {
+  set(t.a, 1, 9.0f);
+  submit(LOAD_AT, t.a, t.x, t.a.buffer.addr + sizeof(float));
+}
+
+ENTRY(graph_reads_a_and_sets_x) {
+  rt_submit_graph(1, [&](const GraphTaskArgs&) {
+    submit(NOTHING, t.a, t.flags);
+    set(t.x, 0, 1.0f);
+  }, GraphTaskArgs());
+}
+
 ENTRY(mix_stamps) {
   CoreTaskArgs args;
   args.add_input(t.a);
@@ -232,6 +244,22 @@ ENTRY(predicates) {
     rt_submit_aiv_task(AIV, args);
   }
 }
+
+// Neither 0 nor any small positive value passes these.
+void copy_if(const Tensors& t, const ChipTensor& operand, PredicateOp op, int64_t target) {
+  submit(NOTHING, operand, operand);
+  CoreTaskArgs args;
+  args.add_input(t.a);
+  args.add_output(t.x);
+  args.add_scalar(COPY);
+  args.set_predicate({{&operand, 1, {}}, op, target});
+  rt_submit_aiv_task(AIV, args);
+}
+ENTRY(predicate_on_a_new_temporary) { copy_if(t, temporary(1, DataType::INT32), PredicateOp::EQ, 1); }
+ENTRY(predicate_on_an_out_tensor) { copy_if(t, t.out, PredicateOp::LT, 0); }
+
+void call_itself(const GraphTaskArgs& call) { rt_submit_graph(call_itself, call); }
+ENTRY(graph_calls_itself) { call_itself({}); }
 
 ENTRY(manual_order) {
   PTO2TaskId last = PTO2TaskId::invalid();

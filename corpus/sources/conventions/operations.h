@@ -11,6 +11,7 @@ enum Operation {
   DESCRIBE,        // to = from's start_offset, rank, first size, dtype and first byte
   SUM_SCALARS,     // to[0] = the sum of n and the 14 scalars after it
   STORE_AT,        // the float at address n = 5
+  LOAD_AT,         // to[0] = the float at address n
   WRITE_FROM,      // from[0] = n
   FOLLOW_INDEX,    // to[0] = a byte that lies from[0] EiB past `to`
   BARRIER,         // all blocks meet, spinning; then to[16 * block] = how many came

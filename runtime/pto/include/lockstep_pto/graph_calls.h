@@ -26,6 +26,8 @@ GraphSubmitResult call_graph(uint64_t key, const Body& body, Located<GraphTaskAr
   ((key = mix_key(mix_key(key, sizeof(config)), to_u64(config))), ...);
   const TaskArguments boundary = args.value.for_runtime();
   table().begin_graph(table().run, key, &boundary, args.site);
+  // Otherwise a graph that calls itself would go on doing so.
+  if (table().is_fatal(table().run)) return {false, false, PTO2TaskId::invalid()};
   try {
     body(args.value, config...);
   } catch (...) {
