@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The fuzzing stage of ci/gate and ci/fuzz. Source it after stages.sh.
 
-REQUIRED_FUZZERS=(api packet program slot)
+REQUIRED_FUZZERS=(api packet program slot sources)
 INPUT_TIMEOUT_SECONDS=20
 # How often one process is started within its time, since a finding ends it.
 FUZZ_STARTS=1

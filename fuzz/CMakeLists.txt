@@ -1,5 +1,8 @@
-lockstep_glob(sources tests api launch mailbox npy packet program slot support)
-lockstep_library(fuzz SOURCES ${sources} PUBLIC lockstep::props PRIVATE fmt::fmt)
+lockstep_glob(sources tests api launch mailbox npy packet program slot sources support)
+list(FILTER sources EXCLUDE REGEX "/sources/modules/[^/]*$")
+lockstep_library(fuzz SOURCES ${sources} PUBLIC lockstep::props PRIVATE fmt::fmt lockstep::pto)
+target_compile_definitions(lockstep_fuzz PRIVATE LOCKSTEP_MODULE_DIR="${PROJECT_BINARY_DIR}/modules")
+add_subdirectory(sources/modules)
 # This one counts what operator new is asked for.
 list(FILTER tests EXCLUDE REGEX "/huge_counts_test\\.cpp$")
 lockstep_test(huge_counts_test SOURCES packet/huge_counts_test.cpp

@@ -11,6 +11,8 @@ from scratch import Scratch
 
 SEARCH = "lockstep_search"
 FUZZ_TARGETS = "lockstep_random_inputs"
+# Nothing else reaches runtime/pto.
+SOURCES = ("sources",)
 # Beyond its search, a stage may spend this long on shrinking before it counts as hung.
 GRACE_SECONDS = 30
 
@@ -20,13 +22,16 @@ class Stage:
     preset: str
     program: str
     seconds: int
+    # Of the fuzz targets. With none, they all share the time.
+    targets: tuple[str, ...] = ()
 
 
 # Cheap builds come first, since most faults need no other.
 STAGES = (
     Stage("release", SEARCH, 5),
     Stage("release", FUZZ_TARGETS, 7),
-    Stage("release", SEARCH, 23),
+    Stage("release", FUZZ_TARGETS, 3, SOURCES),
+    Stage("release", SEARCH, 20),
     Stage("asan", SEARCH, 10),
     Stage("asan", FUZZ_TARGETS, 8),
     Stage("tsan", SEARCH, 7),
@@ -37,6 +42,7 @@ STAGES = (
 BRIEF_STAGES = (
     Stage("release", SEARCH, 1),
     Stage("release", FUZZ_TARGETS, 5),
+    Stage("release", FUZZ_TARGETS, 3, SOURCES),
     Stage("release", SEARCH, 6),
 )
 
@@ -59,7 +65,7 @@ def sanitizer_in(log: str) -> str:
 def run_stage(scratch: Scratch, stage: Stage, seed: int, folder: Path) -> Outcome:
     program = scratch.build(stage.preset, stage.program)
     arguments = ["--seconds", str(stage.seconds), "--seed", str(seed)]
-    arguments += ["--findings", str(folder)]
+    arguments += ["--findings", str(folder), *stage.targets]
     folder.mkdir(parents=True, exist_ok=True)
     start = time.monotonic()
     done = subprocess.run(

@@ -14,6 +14,7 @@
 #include "fuzz/program/target.h"
 #include "fuzz/random/inputs.h"
 #include "fuzz/slot/target.h"
+#include "fuzz/sources/target.h"
 #include "props/program/file.h"
 
 namespace lockstep::fuzz {
@@ -38,6 +39,8 @@ struct Target {
   // Of the time. Those that test the runtime in ways that nothing else does have most.
   double share;
   std::function<Examine()> make;
+  // Where the seeds are in corpus/NAME/.
+  const char* subfolder = "";
 };
 
 template <class Examiner>
@@ -58,6 +61,8 @@ std::map<std::string, Target> all_targets(const Settings& settings) {
         [&] { return [&](Input input) { return examine_program(input, settings.findings); }; }}},
       {"program_file", {kText, 1, [] { return examine_program_file; }}},
       {"slot", {kChoices, 5, make_examiner<SlotTarget>}},
+      {"sources",
+       {kChoices, 5, [] { return [](Input input) { return examine_sources(input); }; }, "seeds"}},
   };
 }
 
@@ -88,7 +93,7 @@ int run(const Settings& settings) {
   for (const auto& [name, target] : all_targets(settings)) {
     if (!settings.names.empty() && std::ranges::count(settings.names, name) == 0) continue;
     Result<RandomInputs> inputs =
-        RandomInputs::open(settings.corpus / name, target.form, settings.seed);
+        RandomInputs::open(settings.corpus / name / target.subfolder, target.form, settings.seed);
     if (!inputs) {
       fmt::print(stderr, "{}\n", to_string(inputs.error()));
       return 2;

@@ -21,8 +21,14 @@ namespace fs = std::filesystem;
 constexpr std::uint32_t kCandidates = 36;
 constexpr std::size_t kMostSeedBytes = 1400;
 // The targets whose input is choices, and the length of their shortest seed.
-constexpr auto kChoiceTargets = std::to_array<std::pair<const char*, std::size_t>>(
-    {{"api", 128}, {"launch", 64}, {"mailbox", 96}, {"npy", 8}, {"program", 128}, {"slot", 48}});
+constexpr auto kChoiceTargets =
+    std::to_array<std::pair<const char*, std::size_t>>({{"api", 128},
+                                                        {"launch", 64},
+                                                        {"mailbox", 96},
+                                                        {"npy", 8},
+                                                        {"program", 128},
+                                                        {"slot", 48},
+                                                        {"sources", 256}});
 
 std::vector<std::uint8_t> random_bytes(Random& random, std::size_t count) {
   std::vector<std::uint8_t> bytes(count);
