@@ -1,5 +1,7 @@
 #include "runtime/execute/turn_order.h"
 
+#include <algorithm>
+
 namespace lockstep {
 namespace {
 
@@ -17,31 +19,33 @@ TurnOrder::TurnOrder(const Schedule& schedule, std::uint64_t seed, const Arch& a
     accesses_per_interrupt_ = 2U << random_.below(7);
     swaps_per_stall_ = 1U << random_.below(6);
   }
-  if (strategy_ == Strategy::kScripted) deviations_ = schedule.deviations;
+  if (strategy_ == Strategy::kScripted && !schedule.deviations.empty()) {
+    deviations_ = schedule.deviations;
+    next_change_ = deviations_.front().point;
+  }
   if (strategy_ != Strategy::kPct) return;
   for (std::uint64_t& rank : ranks_) rank = random_.below(kNoIndex);
   // Dropped actors come after all of those.
   arrivals_ = kNoIndex;
   drops_left_ = schedule.drops;
-  next_drop_ = draw_distance(random_);
+  if (drops_left_ != 0) next_change_ = draw_distance(random_);
 }
 
 void TurnOrder::add_at(Actor actor, std::uint64_t time_ns) {
   push(std::max(ticks_, time_ns / tick_ns_) + 1 + (is_timed() ? 0 : kLate), actor);
 }
 
-bool TurnOrder::sends_back(Actor actor) {
-  const std::uint32_t choice = choices_++;
-  if (drops_left_ != 0 && choice == next_drop_) {
-    --drops_left_;
-    next_drop_ += draw_distance(random_);
+void TurnOrder::take_change(Actor actor) {
+  if (strategy_ == Strategy::kPct) {
     ranks_[actor] = ++arrivals_;
-    return true;
+    next_change_ = --drops_left_ == 0 ? kNever : next_change_ + draw_distance(random_);
+  } else {
+    deviations_ = deviations_.subspan(1);
+    next_change_ = deviations_.empty() ? kNever : deviations_.front().point;
   }
-  if (deviations_.empty() || deviations_.front().point > choice) return false;
-  deviations_ = deviations_.subspan(1);
-  return true;
 }
+
+void TurnOrder::add_interrupted(Actor actor, Pace pace) { add(actor, pace); }
 
 Actor TurnOrder::take_untimed() {
   for (;;) {
@@ -55,24 +59,6 @@ Actor TurnOrder::take_untimed() {
     ticks_ = std::max(ticks_ + 1, key < kLate ? 0 : key - kLate);
     return actor;
   }
-}
-
-bool TurnOrder::interrupt(Actor running, bool is_swap) {
-  if (!has_rival()) return false;
-  if (strategy_ == Strategy::kRandom) {
-    ++choices_;
-    // What was read must have time to change, and to change back.
-    if (is_swap && random_.below(swaps_per_stall_) == 0) {
-      add(running, Pace::kLong);
-      return true;
-    }
-    if (random_.below(accesses_per_interrupt_) != 0) return false;
-  } else if (!sends_back(running) &&
-             (strategy_ != Strategy::kPct || turns_[0] / kActorSlots >= ranks_[running])) {
-    return false;
-  }
-  add(running, Pace::kControl);
-  return true;
 }
 
 }  // namespace lockstep

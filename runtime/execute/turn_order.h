@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <functional>
 #include <span>
 
 #include "runtime/base/random.h"
@@ -53,7 +51,23 @@ class TurnOrder {
 
   // Before an access to shared memory: if the running actor is to wait first, adds it and says so.
   // `is_swap` marks an access that acts on something read earlier.
-  bool interrupt(Actor running, bool is_swap);
+  [[gnu::always_inline]] bool interrupt(Actor running, bool is_swap) {
+    if (!has_rival()) return false;
+    if (strategy_ == Strategy::kRandom) {
+      ++choices_;
+      // What was read must have time to change, and to change back.
+      if (is_swap && random_.below(swaps_per_stall_) == 0) {
+        add_interrupted(running, Pace::kLong);
+        return true;
+      }
+      if (random_.below(accesses_per_interrupt_) != 0) return false;
+    } else if (!sends_back(running) &&
+               (strategy_ != Strategy::kPct || next_key() >= ranks_[running])) {
+      return false;
+    }
+    add_interrupted(running, Pace::kControl);
+    return true;
+  }
 
  private:
   // Delays are log-uniform over a range drawn per seed, so that some seeds have slow kernels, some
@@ -64,20 +78,28 @@ class TurnOrder {
   static_assert(kActors <= kActorSlots);
   // Without time, keys are ranks or places in line, and this marks one that is a time after all.
   static constexpr std::uint64_t kLate = std::uint64_t{1} << 55;
+  static constexpr std::uint64_t kNever = ~std::uint64_t{0};
 
   [[nodiscard]] bool is_timed() const { return strategy_ <= Strategy::kRandom; }
+  // Most turns come up soon, so this moves few, and mispredicts less than a heap would.
   void push(std::uint64_t key, Actor actor) {
-    turns_[waiting_++] = key * kActorSlots + actor;
-    std::push_heap(turns_.begin(), turns_.begin() + waiting_, std::greater<>());
+    const std::uint64_t turn = key * kActorSlots + actor;
+    std::uint64_t* place = &turns_[++waiting_];
+    for (; place[-1] < turn; --place) *place = place[-1];
+    *place = turn;
   }
-  std::uint64_t pop() {
-    std::pop_heap(turns_.begin(), turns_.begin() + waiting_, std::greater<>());
-    return turns_[--waiting_];
-  }
-  [[nodiscard]] bool has_rival() const { return !empty() && turns_[0] / kActorSlots < kLate; }
+  std::uint64_t pop() { return turns_[waiting_--]; }
+  [[nodiscard]] std::uint64_t next_key() const { return turns_[waiting_] / kActorSlots; }
+  [[nodiscard]] bool has_rival() const { return next_key() < kLate; }
   Actor take_untimed();
   // Counts a choice, and says whether the schedule sends the actor to the back there.
-  bool sends_back(Actor actor);
+  bool sends_back(Actor actor) {
+    if (choices_++ < next_change_) return false;
+    take_change(actor);
+    return true;
+  }
+  void take_change(Actor actor);
+  void add_interrupted(Actor actor, Pace pace);
 
   Strategy strategy_;
   Random random_;
@@ -93,9 +115,10 @@ class TurnOrder {
   std::uint32_t drops_left_ = 0;
   // For kPct. The lowest goes first.
   std::array<std::uint64_t, kActors> ranks_{};
-  std::uint32_t next_drop_ = 0;
-  // A heap of key and actor.
-  std::array<std::uint64_t, kActors> turns_{};
+  // The choice at which the next drop or deviation comes.
+  std::uint64_t next_change_ = kNever;
+  // Of key and actor, the next one last. The first is later than any, and is nobody's.
+  std::array<std::uint64_t, kActors + 1> turns_{~std::uint64_t{0}};
   std::uint32_t waiting_ = 0;
 };
 

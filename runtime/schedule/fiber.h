@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 
 namespace lockstep {
 
 // A stack on which a function can stop midway and go on later, on any thread, one at a time.
+// Mapping a stack costs as much as a small run, so the process keeps up to 128 spare ones.
 class Fiber {
  public:
   // `job` must not throw. Throws std::bad_alloc if there is no memory for the stack.
@@ -21,23 +21,10 @@ class Fiber {
   void suspend();
 
  private:
-  // One side of a switch, with what the sanitizers must be told about it.
-  struct Side {
-    void* context = nullptr;
-    const void* stack = nullptr;
-    std::size_t stack_bytes = 0;
-    void* fake_stack = nullptr;
-    void* tsan_fiber = nullptr;
-  };
-
-  void switch_between(Side& from, Side& to);
-  void arrive(Side& at, Side& from, void* context);
+  class Stack;
 
   std::function<void()> job_;
-  void* mapping_ = nullptr;
-  Side inside_;
-  Side outside_;
-  bool returned_ = false;
+  Stack* stack_;
 };
 
 }  // namespace lockstep
