@@ -14,12 +14,14 @@ CallSize CallSizes::of(const Body& body, std::size_t depth) {
   if (!is_new && depth + entry->second.depth <= kMaxCallDepth) return entry->second;
 
   CallSize size;
-  for (const GraphCall* call : steps_of<GraphCall>(body)) {
+  for_each_step(body.root, [&](const Step& step) {
+    if (step_as<Task>(step) != nullptr) ++size.tasks;
+    const auto* call = std::get_if<GraphCall>(&step);
+    if (call == nullptr || size.end != CallSize::End::kReached) return;
     const CallSize inner = of(graphs_.at(call->graph), depth + 1);
     size = {size.tasks + inner.tasks, std::max(size.depth, inner.depth + 1), inner.end};
-    if (size.end != CallSize::End::kReached) break;
-  }
-  size.tasks = std::min(size.tasks + tasks_of(body).size(), kMaxExpandedTasks + 1);
+  });
+  size.tasks = std::min(size.tasks, kMaxExpandedTasks + 1);
   if (size.end == CallSize::End::kReached) {
     known_[&body] = size;
   } else {

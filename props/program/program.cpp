@@ -1,10 +1,10 @@
 #include "props/program/program.h"
 
-#include <cstring>
 #include <limits>
 #include <string_view>
 #include <unordered_map>
 
+#include "props/program/contents.h"
 #include "props/program/walk.h"
 #include "runtime/base/error.h"
 
@@ -27,13 +27,7 @@ std::uint64_t byte_count(const Tensor& tensor) {
 Bytes initial_bytes(const Tensor& tensor) {
   if (const auto* data = std::get_if<Bytes>(&tensor.contents)) return *data;
   Bytes bytes(byte_count(tensor));
-  if (const auto* fill = std::get_if<Fill>(&tensor.contents)) {
-    const auto element = encode_element(fill->value, tensor.dtype);
-    invariant(element.has_value(), "a fill suits its dtype");
-    const std::uint64_t bits = element.value_or(0);
-    const std::size_t width = element_bytes(tensor.dtype);
-    for (std::size_t at = 0; at < bytes.size(); at += width) std::memcpy(&bytes[at], &bits, width);
-  }
+  if (std::holds_alternative<Fill>(tensor.contents)) write_contents(tensor, bytes);
   return bytes;
 }
 

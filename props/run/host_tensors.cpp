@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "props/program/contents.h"
 #include "props/program/walk.h"
 
 namespace lockstep::props {
@@ -21,6 +22,7 @@ bool reads_an_element(const Program& program) {
 }
 
 HostTensors::HostTensors(const Program& program) : program_(program) {
+  tensors_.reserve(program.root.tensors.size());
   for (std::uint32_t index = 0; index < program.tensors.size(); ++index) {
     const Tensor& tensor = program.tensors[index];
     if (tensor.direction == Direction::kTemp) continue;
@@ -37,6 +39,7 @@ HostTensors::HostTensors(const Program& program) : program_(program) {
 
 std::vector<Output> HostTensors::outputs() const {
   std::vector<Output> outputs;
+  outputs.reserve(tensors_.size());
   std::ranges::copy_if(tensors_, std::back_inserter(outputs), [&](const Output& tensor) {
     return is_returned(program_.tensor(tensor.tensor).direction);
   });
@@ -45,14 +48,12 @@ std::vector<Output> HostTensors::outputs() const {
 
 bool HostTensors::is_untouched() const {
   return std::ranges::all_of(tensors_, [&](const Output& tensor) {
-    return same_bytes(tensor.bytes, initial_bytes(program_.tensor(tensor.tensor)));
+    return holds_contents(program_.tensor(tensor.tensor), tensor.bytes);
   });
 }
 
 void HostTensors::reset() {
-  for (Output& tensor : tensors_) {
-    std::ranges::copy(initial_bytes(program_.tensor(tensor.tensor)), tensor.bytes.begin());
-  }
+  for (Output& tensor : tensors_) write_contents(program_.tensor(tensor.tensor), tensor.bytes);
 }
 
 }  // namespace lockstep::props

@@ -29,6 +29,13 @@ std::string miscount(const GraphCall& call, const Body& graph) {
                      call.args.size(), call.scalars.size());
 }
 
+bool has_no_options(const KernelTask& task) {
+  return task.blocks == Blocks(1) && !task.sync_start && !task.predicate && task.after.empty() &&
+         task.no_dep.empty() &&
+         (task.scalars.empty() ||
+          (task.scalars.size() == 1 && std::holds_alternative<Scalar>(task.scalars[0])));
+}
+
 }  // namespace
 
 LoweredProgram::LoweredProgram(const Program& program, const KernelTable& kernels,
@@ -55,11 +62,16 @@ void LoweredProgram::lower(const Body& body, const KernelTable& kernels, Lowered
   lowered.source = &body;
   lowered.after = after_edges(body);
   lowered.made_by_kernels = made_by_kernels(body, lowering_);
+  lowered.steps.reserve(lowered.after.size());
   std::vector<bool> unmade = lowered.made_by_kernels;
   for_each_step(body.root, [&](const Step& source) {
     if (std::holds_alternative<Scope>(source)) return;
     LoweredStep& step = lowered.steps.emplace_back(size32(handles_));
-    for_each_view(source, [&](const View& view) { handles_.push_back(views_.add(view)); });
+    for_each_view(source, [&](const View& view) {
+      const std::size_t rank =
+          body.is_param(view.tensor) ? 0 : body.tensor(view.tensor).shape.size();
+      handles_.push_back(views_.add(view, rank));
+    });
     if (const auto* call = std::get_if<GraphCall>(&source)) {
       step.callee = &graphs_.at(call->graph);
       step.fault = miscount(*call, *step.callee->source);
@@ -82,8 +94,37 @@ void LoweredProgram::lower(const Body& body, const KernelTable& kernels, Lowered
     step.kernels = {look_up(Lane::kAic), look_up(Lane::kAiv0), look_up(Lane::kAiv1)};
     if (const Signature* signature = signature_of(*task)) {
       std::copy_n(signature->accesses.begin(), signature->arg_count, step.accesses.begin());
+      const auto& own = signature->cores == RunsOn::kAic ? step.kernels.aic : step.kernels.aiv0;
+      if (own && lane_count(*task) == 1) step.only_kernel = *own;
     }
   });
+  std::size_t next = 0;
+  lowered.plain_tasks.reserve(lowered.steps.size());
+  find_plain_tasks(body.root, lowered, next);
+}
+
+void LoweredProgram::find_plain_tasks(const Scope& scope, LoweredBody& lowered, std::size_t& next) {
+  LoweredStep* first_of_row = nullptr;
+  for (const Step& source : scope.steps) {
+    if (const auto* inner = std::get_if<Scope>(&source)) {
+      find_plain_tasks(*inner, lowered, next);
+      first_of_row = nullptr;
+      continue;
+    }
+    LoweredStep& step = lowered.steps[next++];
+    const auto* task = std::get_if<KernelTask>(&source);
+    if (step.only_kernel == KernelId::kNone || step.makes_output || step.padded ||
+        !has_no_options(*task) || task->args.size() > step.accesses.size()) {
+      first_of_row = nullptr;
+      continue;
+    }
+    if (first_of_row == nullptr) first_of_row = &step;
+    ++first_of_row->plain_in_a_row;
+    lowered.plain_tasks.push_back(
+        {step.only_kernel, task->name, step.first_view,
+         static_cast<std::uint8_t>(task->args.size()), step.accesses, task->early_dispatch,
+         task->scalars.empty() ? std::nullopt : std::optional(std::get<Scalar>(task->scalars[0]))});
+  }
 }
 
 void LoweredProgram::derive_tags(LoweredBody& graph) {

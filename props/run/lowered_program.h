@@ -33,7 +33,12 @@ class LoweredProgram {
   struct LoweredStep {
     // Its views follow this one, in the order of for_each_view.
     std::uint32_t first_view = 0;
+    // This many plain tasks of its scope follow each other from here. Only the first of them says
+    // so.
+    std::uint32_t plain_in_a_row = 0;
     MixKernels kernels;
+    // Unless it is kNone, the task has this one kernel, on the lane that the runtime would choose.
+    KernelId only_kernel = KernelId::kNone;
     std::array<Access, 3> accesses{Access::kRead, Access::kRead, Access::kRead};
     LoweredBody* callee = nullptr;
     // Why the harness refuses it; empty if it does not.
@@ -43,9 +48,21 @@ class LoweredProgram {
     bool padded = false;
   };
 
+  // All that is needed to submit the usual task: one block of one kernel, with constant scalars.
+  struct PlainTask {
+    KernelId kernel;
+    std::string_view name;
+    std::uint32_t first_view;
+    std::uint8_t views;
+    std::array<Access, 3> accesses;
+    bool early_dispatch;
+    std::optional<Scalar> scalar;
+  };
+
   struct LoweredBody {
     const Body* source = nullptr;
     std::vector<LoweredStep> steps;
+    std::vector<PlainTask> plain_tasks;
     std::vector<std::vector<TaskIndex>> after;
     // Of its text and that of the graphs that it calls.
     std::optional<std::uint64_t> hash;
@@ -65,6 +82,8 @@ class LoweredProgram {
   };
 
   void lower(const Body& body, const KernelTable& kernels, LoweredBody& lowered);
+  // `next` is the scope's first step among the body's, and is moved past its last.
+  static void find_plain_tasks(const Scope& scope, LoweredBody& lowered, std::size_t& next);
   std::uint64_t hash_of(LoweredBody& graph, std::size_t depth);
   // Those of the graphs that it calls must be known.
   static void derive_tags(LoweredBody& graph);

@@ -1,13 +1,15 @@
 #include "props/run/lowered_view.h"
 
+#include <algorithm>
+
 #include "props/run/host_tensors.h"
 #include "runtime/base/memory.h"
 
 namespace lockstep::props {
 
-void LoweredViews::add_subscript(const Subscript& subscript) {
+void LoweredViews::add_subscript(const Subscript& subscript, std::size_t rank) {
   // Too many slices are judged before any bound, by taking all of the last dimension named.
-  if (subscript.slices.size() > 1) {
+  if (subscript.slices.size() > std::max<std::size_t>(rank, 1)) {
     ops_.push_back({Op::Kind::kSliceToEnd, size32(subscript.slices) - 1});
   }
   std::uint32_t dim = 0;
@@ -23,7 +25,7 @@ void LoweredViews::add_subscript(const Subscript& subscript) {
   }
 }
 
-LoweredViews::Handle LoweredViews::add(const View& view) {
+LoweredViews::Handle LoweredViews::add(const View& view, std::size_t rank) {
   const std::uint32_t first = size32(ops_);
   const auto add_with_dims = [this](Op::Kind kind, const std::vector<std::uint32_t>& values) {
     ops_.push_back({kind, size32(dims_)});
@@ -32,11 +34,12 @@ LoweredViews::Handle LoweredViews::add(const View& view) {
   for (const ViewOp& op : view.ops) {
     std::visit(
         Overloaded{
-            [&](const Subscript& subscript) { add_subscript(subscript); },
+            [&](const Subscript& subscript) { add_subscript(subscript, rank); },
             [&](const Transpose&) { ops_.push_back({Op::Kind::kReverse}); },
             [&](const Permute& permute) { add_with_dims(Op::Kind::kPermute, permute.axes); },
             [&](const Reshape& reshape) { add_with_dims(Op::Kind::kReshape, reshape.shape); }},
         op);
+    rank = 0;
   }
   return {view.tensor, first, size32(ops_)};
 }

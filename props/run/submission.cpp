@@ -43,6 +43,7 @@ class LoweredProgram::Submission {
   void submit_body() {
     const Body& source = *body_.source;
     progress_.tasks.clear();
+    progress_.tasks.reserve(body_.after.size());
     progress_.tensors.resize(source.params.size() + source.tensors.size());
     for (std::size_t param = 0; param < source.params.size(); ++param) {
       progress_.tensors[param] = graph_->tensor(param);
@@ -67,14 +68,36 @@ class LoweredProgram::Submission {
       tensor(index) = source.direction == Direction::kTemp ? to_.allocate(request_for(source))
                                                            : top_->tensor(arguments_taken_++);
     }
-    for (const Step& step : scope.steps) {
-      if (to_.failed()) return;
-      if (const auto* inner = std::get_if<Scope>(&step)) {
+    for (auto step = scope.steps.begin(); step != scope.steps.end() && !to_.failed();) {
+      std::uint32_t taken = 1;
+      if (const auto* inner = std::get_if<Scope>(&*step)) {
         const lockstep::Scope open = inner->manual ? to_.manual_scope(kNoSite) : to_.scope(kNoSite);
         submit_scope(*inner);
+      } else if (const LoweredStep& lowered = body_.steps[steps_taken_];
+                 lowered.plain_in_a_row == 0) {
+        ++steps_taken_;
+        submit_step(*step, lowered);
       } else {
-        submit_step(step, body_.steps[steps_taken_++]);
+        taken = lowered.plain_in_a_row;
+        submit_plain(std::span(body_.plain_tasks).subspan(plain_tasks_taken_, taken));
+        steps_taken_ += taken;
+        plain_tasks_taken_ += taken;
       }
+      step += taken;
+    }
+  }
+
+  // What `lockstep bench` mostly times. It reads only dense lists, and never the program.
+  [[gnu::noinline]] void submit_plain(std::span<const PlainTask> tasks) {
+    for (const PlainTask& task : tasks) {
+      TaskArgs args;
+      for (std::uint32_t arg = 0; arg < task.views; ++arg) {
+        const LoweredViews::Handle& view = program_.handles_[task.first_view + arg];
+        program_.views_.add_to(args, view, tensor(view.tensor), task.accesses[arg]);
+      }
+      if (task.scalar) args.add_scalar(*task.scalar);
+      args.name(task.name).allow_early_dispatch(task.early_dispatch);
+      progress_.tasks.push_back(to_.submit(task.kernel, args, kNoSite).id());
     }
   }
 
@@ -159,8 +182,10 @@ class LoweredProgram::Submission {
       const auto* query = std::get_if<Query>(&task->blocks);
       args.blocks(query != nullptr ? count_of(*query) : std::get<std::int64_t>(task->blocks));
       args.allow_early_dispatch(task->early_dispatch);
-      const Submitted submitted =
-          to_.submit(step.kernels, args.sync_start(task->sync_start), kNoSite);
+      args.sync_start(task->sync_start);
+      const Submitted submitted = step.only_kernel != KernelId::kNone
+                                      ? to_.submit(step.only_kernel, args, kNoSite)
+                                      : to_.submit(step.kernels, args, kNoSite);
       if (step.makes_output) tensor(task->args.back().tensor) = submitted.output();
       return submitted.id();
     }
@@ -191,6 +216,7 @@ class LoweredProgram::Submission {
   GraphBody* graph_;
   Submitter& to_;
   std::size_t steps_taken_ = 0;
+  std::size_t plain_tasks_taken_ = 0;
   std::size_t arguments_taken_ = 0;
   std::size_t next_element_ = 0;  // The view that the step's next ElementRead has.
 };
