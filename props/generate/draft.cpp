@@ -139,9 +139,7 @@ Argument Draft::resolve(View view) const {
 
 bool Draft::can_read(const Argument& arg) const {
   if (is_staged(tensor(arg.view.tensor).direction)) return true;
-  const std::vector<History>& past = history(arg.view.tensor);
-  return std::ranges::all_of(arg.selection.elements,
-                             [&](Element element) { return past[element].initialised; });
+  return is_initialised(history(arg.view.tensor), arg.selection);
 }
 
 std::optional<View> Draft::recent_view() const {
@@ -194,6 +192,7 @@ void Draft::append(Step step) {
     const bool reuse = task_names_ > 0 && choices_.percent(10);
     task.name = task_name(reuse ? choices_.below(task_names_) : task_names_++);
   }
+  if (open_.back().steps.empty()) open_.back().steps.reserve(open_.size() == 1 ? 16 : 4);
   open_.back().steps.push_back(std::move(step));
   ++task_count_;
 }

@@ -1,6 +1,5 @@
 #include "props/generate/rehearsal.h"
 
-#include <algorithm>
 #include <map>
 
 #include "arch/arch.h"
@@ -28,11 +27,7 @@ class Rehearsal {
       }
       if (is_staged(tensor.direction)) continue;
       std::vector<History>& history = history_of(touch.place);
-      const auto is_initialised = [&](Element element) { return history[element].initialised; };
-      if (needs_contents(leaf, touch) &&
-          !std::ranges::all_of(touch.place.view.elements, is_initialised)) {
-        return false;
-      }
+      if (needs_contents(leaf, touch) && !is_initialised(history, touch.place.view)) return false;
       declare_access(history, touch.place.view, *touch.access, initialises(leaf, touch));
     }
     const auto* task = std::get_if<KernelTask>(leaf.step);

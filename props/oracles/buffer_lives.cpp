@@ -40,6 +40,8 @@ class Lives {
       address.task = number_in_image(address.task, size32(image.tasks));
     }
     std::ranges::sort(addresses_, {}, &ArgumentAddress::task);
+    times_.reserve(image.tasks.size());
+    lives_.reserve(image.buffers.size());
     for (const BlockEvent& event : trace) {
       if (event.task >= times_.size()) times_.resize(event.task + 1);
       times_[event.task].cover({event.start_ns, event.end_ns});
@@ -65,6 +67,7 @@ class Lives {
  private:
   // `lives` has a position in `lives_` for each buffer that the caller passes.
   void follow(const Image& image, std::vector<std::size_t> lives) {
+    lives.reserve(image.buffers.size());
     while (lives.size() < image.buffers.size()) {
       lives_.push_back({&image, size32(lives)});
       lives.push_back(lives_.size() - 1);
@@ -82,6 +85,7 @@ class Lives {
       ++number;
       if (const Image* callee = definitions_.callee_of(image, task)) {
         std::vector<std::size_t> passed;
+        passed.reserve(callee->buffers.size());
         for (const ArgRecord& arg : args) passed.push_back(lives[arg.buffer]);
         follow(*callee, std::move(passed));
       }
@@ -98,6 +102,7 @@ class Lives {
 }  // namespace
 
 KernelWrapper address_recorder(std::vector<ArgumentAddress>& addresses) {
+  addresses.reserve(128);
   return [&addresses](std::uint32_t task, const KernelSpec& kernel, const KernelContext& context) {
     const KernelCall& call = context.call();
     for (std::uint32_t arg = 0; context.block_index() == 0 && arg < call.args.size(); ++arg) {

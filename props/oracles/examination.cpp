@@ -17,6 +17,7 @@ bool is_late_element_access(const Verdict& verdict) {
 
 Bytes graph_of(const Image& image) {
   Bytes graph;
+  graph.reserve(image.tasks.size_bytes() + image.args.size_bytes() + image.edges.size_bytes());
   for (const std::span<const std::byte> section :
        {std::as_bytes(image.tasks), std::as_bytes(image.args), std::as_bytes(image.edges)}) {
     graph.insert(graph.end(), section.begin(), section.end());
@@ -184,6 +185,7 @@ Complaint Rig::Examination::check_parity(const RunSetup& setup, const Observatio
       }
     }
   }
+  sides_.reserve(2 * architectures().size());
   if (is_first) sides_.push_back(std::move(latest));
   return std::nullopt;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
-#include <tuple>
+#include <numeric>
 
 #include "props/oracles/definitions.h"
 #include "runtime/packet/task_label.h"
@@ -107,6 +107,19 @@ Complaint check_group(std::span<const Run> runs) {
   return "is a sync_start group, and started before all of its cores were free";
 }
 
+// Stable. Returns where the runs of each key end, up to the greatest.
+template <class KeyOf>
+std::vector<std::uint32_t> sort_by_counting(std::span<const Run> runs, std::span<Run> sorted,
+                                            const KeyOf& key_of) {
+  std::size_t keys = 0;
+  for (const Run& run : runs) keys = std::max(keys, key_of(run) + 1);
+  std::vector<std::uint32_t> places(keys);
+  for (const Run& run : runs) ++places[key_of(run)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+  for (const Run& run : runs) sorted[places[key_of(run)]++] = run;
+  return places;
+}
+
 // Follows the image's tasks, and those of each call, in the trace's numbering.
 class Audit {
  public:
@@ -117,8 +130,14 @@ class Audit {
       const bool follows = !runs_.empty() && runs_.back().core == event.core;
       runs_.push_back({event, follows ? runs_.back().end_ns : 0});
     }
-    std::ranges::sort(runs_, {},
-                      [](const Run& run) { return std::tuple(run.task, run.block, run.lane); });
+    // No task has more blocks than there are runs, and a number beyond that is complained of later.
+    std::vector<Run> by_block(runs_.size());
+    sort_by_counting(runs_, by_block, [most = size32(runs_)](const Run& run) {
+      return std::size_t{std::min(run.block, most)} * kCoresPerCluster +
+             std::to_underlying(run.lane);
+    });
+    task_ends_ =
+        sort_by_counting(by_block, runs_, [](const Run& run) { return std::size_t{run.task}; });
   }
 
   // `time_ns` comes in as when the frame may start, and leaves as when it has ended. `alone` says
@@ -134,9 +153,7 @@ class Audit {
         end_ns = std::max(end_ns, ended_ns[producer]);
       }
       const bool is_alone = alone && solitary[index];
-      const std::span<const Run> runs =
-          std::ranges::equal_range(runs_, first + index, {}, &Run::task);
-      Complaint complaint = check_task(task, runs, is_alone, end_ns);
+      Complaint complaint = check_task(task, runs_of(first + index), is_alone, end_ns);
       if (const Image* callee = definitions_.callee_of(image, task);
           callee != nullptr && !complaint) {
         complaint = check_frame(*callee, Level::kNode, is_alone, end_ns);
@@ -151,6 +168,11 @@ class Audit {
   [[nodiscard]] bool has_strays() const { return !runs_.empty() && runs_.back().task >= numbered_; }
 
  private:
+  [[nodiscard]] std::span<const Run> runs_of(std::uint32_t task) const {
+    if (task >= task_ends_.size()) return {};
+    return std::span(runs_).first(task_ends_[task]).subspan(task == 0 ? 0 : task_ends_[task - 1]);
+  }
+
   Complaint check_task(const TaskRecord& task, std::span<const Run> runs, bool alone,
                        std::uint64_t& time_ns) const {
     if (runs.empty() && (task.lane_mask() == 0 || task.predicate != Comparison::kAlways)) {
@@ -170,6 +192,7 @@ class Audit {
   Definitions definitions_;
   const Arch& arch_;
   std::vector<Run> runs_;  // By task, block and lane.
+  std::vector<std::uint32_t> task_ends_;
   std::uint32_t numbered_ = 0;
 };
 

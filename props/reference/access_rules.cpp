@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
+
+#include "props/reference/stretch.h"
 
 namespace lockstep::props {
 namespace {
@@ -14,13 +17,18 @@ Status check_single(const Selection& view) {
 
 }  // namespace
 
+bool is_initialised(std::span<const History> histories, const Selection& view) {
+  std::uint8_t all = 1;
+  for_each_entry(histories, view, [&](History past) { all &= past.initialised ? 1 : 0; });
+  return all != 0;
+}
+
 Status check_initialised(const Buffer& buffer, const Selection& view) {
-  for (const Element element : view.elements) {
-    if (buffer.history[element].initialised) continue;
-    return fail(ErrorCode::kUninitializedRead,
-                fmt::format("it reads element {}, which nothing wrote", element));
-  }
-  return {};
+  if (is_initialised(buffer.history, view)) return {};
+  const Element element = *std::ranges::find_if(
+      view.elements, [&](Element any) { return !buffer.history[any].initialised; });
+  return fail(ErrorCode::kUninitializedRead,
+              fmt::format("it reads element {}, which nothing wrote", element));
 }
 
 Status check_writable(const Buffer& buffer) {
@@ -30,11 +38,12 @@ Status check_writable(const Buffer& buffer) {
 
 void declare_access(std::span<History> histories, const Selection& view, Access access,
                     bool initialises) {
-  const bool changes = access != Access::kRead;
-  for (const Element element : view.elements) {
-    History& history = histories[element];
-    history = {history.initialised || initialises, true, history.task_writes || changes};
-  }
+  const History added{initialises, true, access != Access::kRead};
+  for_each_entry(histories, view, [added](History& past) {
+    past.initialised |= added.initialised;
+    past.task_accesses = true;
+    past.task_writes |= added.task_writes;
+  });
 }
 
 Result<Scalar> get_element(const Buffer& buffer, const Selection& view, bool waits) {

@@ -5,6 +5,7 @@
 
 namespace lockstep::props {
 
+[[nodiscard]] bool is_initialised(std::span<const History> histories, const Selection& view);
 // Fails with kUninitializedRead.
 [[nodiscard]] Status check_initialised(const Buffer& buffer, const Selection& view);
 

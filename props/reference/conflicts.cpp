@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "arch/arch.h"
 #include "props/reference/kernels.h"
+#include "props/reference/stretch.h"
+#include "runtime/base/memory.h"
 
 namespace lockstep::props {
 namespace {
@@ -15,39 +18,79 @@ class Ledger {
  public:
   enum class Waits : std::uint8_t { kForAll, kNotForReductions, kForNothing };
 
-  explicit Ledger(std::size_t tasks) : conflicts_(tasks) {}
+  explicit Ledger(std::size_t tasks) : conflicts_(tasks) {
+    uses_.reserve(3 * tasks);
+    words_.reserve(8 * tasks);
+  }
 
+  // The first of the elements is their least, and the last their greatest.
   void add(std::size_t task, BufferIndex buffer, std::span<const Element> elements, Access access,
            Waits waits) {
-    Use use{task, access};
-    // The last is nearly always the greatest, so the set grows once.
-    if (!elements.empty()) use.elements.insert(elements.back());
-    for (const Element element : elements) use.elements.insert(element);
-    if (std::to_underlying(buffer) >= uses_.size()) uses_.resize(std::to_underlying(buffer) + 1);
-    std::vector<Use>& uses = uses_[std::to_underlying(buffer)];
-    for (const Use& earlier : uses) {
+    if (elements.empty()) return;
+    if (std::to_underlying(buffer) >= latest_.size())
+      latest_.resize(2 * std::to_underlying(buffer) + 16, kNoIndex);
+    std::uint32_t& latest = latest_[std::to_underlying(buffer)];
+    const Use use{task, access, latest, store(elements)};
+    BitSet& conflicts = conflicts_[task];
+    for (std::uint32_t at = waits == Waits::kForNothing ? kNoIndex : latest; at != kNoIndex;
+         at = uses_[at].previous) {
+      const Use& earlier = uses_[at];
       const bool commute =
           earlier.access == access && (access == Access::kRead || access == Access::kReduce);
-      const bool excused = waits == Waits::kForNothing ||
-                           (waits == Waits::kNotForReductions && earlier.access == Access::kReduce);
-      if (earlier.task != task && !commute && !excused &&
-          earlier.elements.intersects(use.elements)) {
-        conflicts_[task].insert(earlier.task);
+      const bool excused = waits == Waits::kNotForReductions && earlier.access == Access::kReduce;
+      if (earlier.task != task && !commute && !excused && meet(earlier.elements, use.elements)) {
+        conflicts.insert(earlier.task);
       }
     }
-    uses.push_back(std::move(use));
+    latest = size32(uses_);
+    uses_.push_back(use);
   }
 
   std::vector<BitSet> finish() && { return std::move(conflicts_); }
 
  private:
+  // A bit for each element, in the words from `first` to `last` of its buffer.
+  struct Bits {
+    std::size_t first;
+    std::size_t last;
+    std::size_t stored_at;
+
+    [[nodiscard]] std::size_t place_of(std::size_t word) const { return stored_at + word - first; }
+  };
+
   struct Use {
     std::size_t task;
     Access access;
-    BitSet elements;
+    std::uint32_t previous;  // Of the same buffer.
+    Bits elements;
   };
 
-  std::vector<std::vector<Use>> uses_;  // By buffer.
+  Bits store(std::span<const Element> elements) {
+    constexpr std::uint64_t kAll = ~std::uint64_t{0};
+    const Bits bits{elements.front() / 64, elements.back() / 64, words_.size()};
+    const bool is_full = fills_its_stretch(elements);
+    words_.resize(bits.place_of(bits.last) + 1, is_full ? kAll : 0);
+    if (is_full) {
+      words_[bits.stored_at] &= kAll << (elements.front() % 64);
+      words_.back() &= kAll >> (63 - elements.back() % 64);
+    } else {
+      for (const Element element : elements)
+        words_[bits.place_of(element / 64)] |= std::uint64_t{1} << (element % 64);
+    }
+    return bits;
+  }
+
+  [[nodiscard]] bool meet(const Bits& one, const Bits& other) const {
+    for (std::size_t word = std::max(one.first, other.first);
+         word <= std::min(one.last, other.last); ++word) {
+      if ((words_[one.place_of(word)] & words_[other.place_of(word)]) != 0) return true;
+    }
+    return false;
+  }
+
+  std::vector<Use> uses_;
+  std::vector<std::uint32_t> latest_;  // By buffer.
+  std::vector<std::uint64_t> words_;
   std::vector<BitSet> conflicts_;
 };
 
@@ -57,6 +100,7 @@ std::vector<Element> stamped_elements(const Node& node, const KernelTask& task) 
   const auto* base = std::get_if<Scalar>(node.scalars.data());
   if (base == nullptr) return view;
   std::vector<Element> stamped;
+  stamped.reserve(view.size() / 16 + 1);
   for_each_stamp({&task, block_count(task.blocks, kMaxClusters), {}, {base, 1}},
                  [&](std::uint64_t position, std::int64_t /*block*/) {
                    if (position < view.size()) stamped.push_back(view[position]);
@@ -102,14 +146,14 @@ void add_allocators(const Node& frame, std::vector<BitSet>& direct) {
 Conflicts conflicts_in(const Node& frame) {
   Conflicts conflicts{.direct = declared_conflicts(frame)};
   add_allocators(frame, conflicts.direct);
+  conflicts.closure.reserve(frame.nodes.size());
+  conflicts.inner.reserve(frame.nodes.size());
   const std::vector<std::vector<TaskIndex>> after = after_edges(*frame.body);
   for (std::size_t task = 0; task < frame.nodes.size(); ++task) {
     BitSet& direct = conflicts.direct[task];
     for (const TaskIndex earlier : after[task]) direct.insert(std::to_underlying(earlier));
     BitSet ancestors = direct;
-    for (std::size_t earlier = 0; earlier < task; ++earlier) {
-      if (direct.contains(earlier)) ancestors.insert_all(conflicts.closure[earlier]);
-    }
+    direct.for_each([&](std::size_t earlier) { ancestors.insert_all(conflicts.closure[earlier]); });
     conflicts.closure.push_back(std::move(ancestors));
     const Node& node = frame.nodes[task];
     conflicts.inner.push_back(node.body != nullptr ? conflicts_in(node) : Conflicts{});

@@ -21,6 +21,7 @@ class Expander {
  public:
   Expander(const Graphs& graphs, const Body& top_level) : graphs_(graphs) {
     expansion_.root.body = &top_level;
+    expansion_.buffers.reserve(top_level.tensors.size());
   }
 
   Result<Expansion> expand(std::span<const Step> steps) && {
@@ -32,6 +33,7 @@ class Expander {
  private:
   Frame open_frame(const Node& call) {
     Frame frame{call.body, expansion_.buffers.size()};
+    frame.params.reserve(call.touches.size());
     for (const Touch& touch : call.touches) frame.params.push_back(touch.place);
     for (const Tensor& tensor : call.body->tensors) expansion_.buffers.push_back(&tensor);
     return frame;
@@ -77,9 +79,10 @@ class Expander {
     const auto* dummy = std::get_if<DummyTask>(&step);
     Node& node = parent.nodes.emplace_back(&step, manual);
     node.touches.reserve(task.args.size());
+    const Signature* signature = kernel != nullptr ? signature_of(*kernel) : nullptr;
     for (std::size_t arg = 0; arg < task.args.size(); ++arg) {
       std::optional<Access> access;
-      if (kernel != nullptr) access = signature_of(*kernel)->accesses[arg];
+      if (signature != nullptr) access = signature->accesses[arg];
       if (dummy != nullptr) access = access_of(*dummy, arg);
       LOCKSTEP_TRY(add_touch(frame, task.args[arg], access, node.touches));
     }

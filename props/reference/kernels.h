@@ -29,14 +29,13 @@ struct Launch {
 // For a launch that fits.
 void execute(const Launch& launch, Memory& memory);
 
-// Calls visit(position in the view, block) for each store of a stamp.
+// Calls visit(position in the view, block) for each store of a stamp, in rising order.
 template <class Visit>
 void for_each_stamp(const Launch& launch, const Visit& visit) {
   const std::uint64_t base = launch.scalars[0].to_integer<std::uint64_t>().value_or(0);
-  for (const Lane lane : kLanes) {
-    if (launch.task->kernel_on(lane).empty()) continue;
-    for (std::int64_t block = 0; block < launch.blocks; ++block) {
-      visit(stamp_position(base, block, lane), block);
+  for (std::int64_t block = 0; block < launch.blocks; ++block) {
+    for (const Lane lane : kLanes) {
+      if (!launch.task->kernel_on(lane).empty()) visit(stamp_position(base, block, lane), block);
     }
   }
 }

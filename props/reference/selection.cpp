@@ -19,10 +19,17 @@ struct Run {
   std::uint64_t gap = 0;
 };
 
+bool are_consecutive(std::span<const Element> elements) {
+  const auto is_jump = [](Element element, Element next) { return next != element + 1ULL; };
+  return std::ranges::adjacent_find(elements, is_jump) == elements.end();
+}
+
 class Selector {
  public:
-  explicit Selector(Shape shape) : view_{.shape = std::move(shape)} {}
-  explicit Selector(Selection whole) : view_(std::move(whole)), listed_(true) {}
+  explicit Selector(const Shape& shape) : shape_(shape) {}
+  // It borrows `whole`.
+  explicit Selector(const Selection& whole)
+      : shape_(whole.shape), list_(whole.elements), listed_(true) {}
 
   Status operator()(const Subscript& subscript) {
     if (subscript.slices.size() > rank()) {
@@ -33,7 +40,7 @@ class Selector {
     std::array<Run, kMaxTensorRank> runs;
     std::size_t kept = 0;
     for (std::size_t axis = 0; axis < rank(); ++axis) {
-      const std::int64_t size = view_.shape[axis];
+      const std::int64_t size = shape_[axis];
       const auto from_start = [&](std::int64_t bound) { return bound < 0 ? bound + size : bound; };
       const Slice slice = axis < subscript.slices.size() ? subscript.slices[axis] : Range{};
       if (const auto* index = std::get_if<Index>(&slice)) {
@@ -55,10 +62,10 @@ class Selector {
   }
 
   Status operator()(Transpose /*op*/) {
-    Permute reversal;
-    reversal.axes.resize(rank());
-    std::iota(reversal.axes.rbegin(), reversal.axes.rend(), 0U);
-    return (*this)(reversal);
+    std::array<std::uint32_t, kMaxTensorRank> axes{};
+    for (std::uint32_t axis = 0; axis < rank(); ++axis) axes[rank() - 1 - axis] = axis;
+    reorder(std::span(axes).first(rank()));
+    return {};
   }
 
   Status operator()(const Permute& permute) {
@@ -70,75 +77,89 @@ class Selector {
       return fail(ErrorCode::kInvalidProgram,
                   fmt::format("permute must name each of the {} dimensions once", rank()));
     }
-    std::array<Run, kMaxTensorRank> runs;
-    for (std::size_t axis = 0; axis < rank(); ++axis) {
-      runs[axis] = {view_.shape[permute.axes[axis]], gap_along(permute.axes[axis])};
-    }
-    gather(0, std::span(runs).first(rank()));
+    reorder(permute.axes);
     return {};
   }
 
   Status operator()(const Reshape& reshape) {
     if (reshape.shape.empty() || reshape.shape.size() > kMaxTensorRank ||
-        element_count(reshape.shape) != element_count(view_.shape)) {
-      return fail(ErrorCode::kInvalidProgram,
-                  fmt::format("cannot reshape {} to {}", shape_text(view_.shape),
-                              shape_text(reshape.shape)));
+        element_count(reshape.shape) != element_count(shape_)) {
+      return fail(
+          ErrorCode::kInvalidProgram,
+          fmt::format("cannot reshape {} to {}", shape_text(shape_), shape_text(reshape.shape)));
     }
-    if (listed_ && !is_contiguous(view_)) {
+    if (listed_ && !are_consecutive(list_)) {
       return fail(ErrorCode::kInvalidProgram, "cannot reshape a view that is not contiguous");
     }
-    view_.shape = reshape.shape;
+    shape_ = reshape.shape;
     return {};
   }
 
   Result<Selection> apply(std::span<const ViewOp> ops) && {
     for (const ViewOp& op : ops) LOCKSTEP_TRY(std::visit(*this, op));
     if (!listed_) {
-      view_.elements.resize(element_count(view_.shape));
-      std::iota(view_.elements.begin(), view_.elements.end(), Element{0});
+      picked_.resize(element_count(shape_));
+      std::iota(picked_.begin(), picked_.end(), Element{0});
+    } else if (list_.data() != picked_.data()) {
+      picked_.assign(list_.begin(), list_.end());
     }
-    return std::move(view_);
+    return Selection{std::move(shape_), std::move(picked_)};
   }
 
  private:
-  [[nodiscard]] std::size_t rank() const { return view_.shape.size(); }
+  [[nodiscard]] std::size_t rank() const { return shape_.size(); }
 
   // How far apart, in the list, neighbours along this dimension are.
   [[nodiscard]] std::uint64_t gap_along(std::size_t axis) const {
     std::uint64_t gap = 1;
-    for (std::size_t inner = axis + 1; inner < rank(); ++inner) gap *= view_.shape[inner];
+    for (std::size_t inner = axis + 1; inner < rank(); ++inner) gap *= shape_[inner];
     return gap;
   }
 
   [[nodiscard]] std::unexpected<Error> out_of_bounds(std::size_t axis) const {
-    return fail(ErrorCode::kViewOutOfBounds, fmt::format("slice {} does not lie within shape {}",
-                                                         axis, shape_text(view_.shape)));
+    return fail(ErrorCode::kViewOutOfBounds,
+                fmt::format("slice {} does not lie within shape {}", axis, shape_text(shape_)));
+  }
+
+  void reorder(std::span<const std::uint32_t> axes) {
+    std::array<Run, kMaxTensorRank> runs;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      runs[axis] = {shape_[axes[axis]], gap_along(axes[axis])};
+    }
+    gather(0, std::span(runs).first(rank()));
   }
 
   void gather(std::uint64_t first, std::span<const Run> runs) {
-    view_.shape.resize(runs.size());
-    std::ranges::transform(runs, view_.shape.begin(), &Run::count);
-    std::vector<Element> picked(element_count(view_.shape));
+    shape_.resize(runs.size());
+    std::ranges::transform(runs, shape_.begin(), &Run::count);
+    std::vector<Element> picked(element_count(shape_));
     if (!picked.empty()) pick(first, runs, picked.data());
-    view_.elements = std::move(picked);
+    list_ = picked_ = std::move(picked);
     listed_ = true;
   }
 
   // Returns the end of what it wrote.
   Element* pick(std::uint64_t first, std::span<const Run> runs, Element* picked) const {
-    for (std::uint64_t step = 0; step < runs.front().count; ++step) {
-      const std::uint64_t entry = first + step * runs.front().gap;
-      if (runs.size() > 1) {
-        picked = pick(entry, runs.subspan(1), picked);
-      } else {
-        *picked++ = listed_ ? view_.elements[entry] : static_cast<Element>(entry);
-      }
+    const auto [count, gap] = runs.front();
+    if (runs.size() > 1) {
+      for (std::uint64_t step = 0; step < count; ++step)
+        picked = pick(first + step * gap, runs.subspan(1), picked);
+      return picked;
     }
-    return picked;
+    if (listed_) {
+      for (std::uint64_t step = 0; step < count; ++step) picked[step] = list_[first + step * gap];
+    } else {
+      auto entry = static_cast<Element>(first);
+      for (Element& element : std::span(picked, count))
+        element = std::exchange(entry, entry + static_cast<Element>(gap));
+    }
+    return picked + count;
   }
 
-  Selection view_;
+  Shape shape_;
+  // The operand's elements: those of the whole, or what the latest operation picked.
+  std::span<const Element> list_;
+  std::vector<Element> picked_;
   // Until then the list is 0, 1, 2... and is not stored, so that a tile costs only its own size.
   bool listed_ = false;
 };
@@ -159,14 +180,13 @@ Selection select_sound(const Body& body, const View& view) {
   return *std::move(selection);
 }
 
-bool is_contiguous(const Selection& selection) {
-  const auto is_jump = [](Element element, Element next) { return next != element + 1ULL; };
-  return std::ranges::adjacent_find(selection.elements, is_jump) == selection.elements.end();
-}
+bool is_contiguous(const Selection& selection) { return are_consecutive(selection.elements); }
 
 bool share_an_element(const Selection& first, const Selection& second) {
-  if (first.elements.empty()) return false;
-  const auto [lowest, highest] = std::ranges::minmax(first.elements);
+  if (first.elements.empty() || second.elements.empty()) return false;
+  const Element lowest = first.elements.front();
+  const Element highest = first.elements.back();
+  if (second.elements.back() < lowest || second.elements.front() > highest) return false;
   std::vector<bool> in_first(std::size_t{highest} - lowest + 1);
   for (const Element element : first.elements) in_first[element - lowest] = true;
   return std::ranges::any_of(second.elements, [&](Element element) {

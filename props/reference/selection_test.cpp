@@ -2,7 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
+#include "props/generate/generator.h"
 #include "props/program/view_text.h"
+#include "props/reference/expansion.h"
+#include "props/reference/stretch.h"
 
 namespace lockstep::props {
 namespace {
@@ -31,6 +36,26 @@ TEST(Selection, ReshapesOnlyConsecutiveElements) {
   EXPECT_EQ(selected("[:, ::2, :0].reshape(0, 7)"), "[0, 7] []");
   EXPECT_EQ(selected("[0, 0, ::2].reshape(2)"), "invalid-program");
   EXPECT_EQ(selected(".T.reshape(24)"), "invalid-program");
+}
+
+TEST(Selection, StartsAtItsLeastElementAndEndsAtItsGreatest) {
+  std::array<int, 2> by_fullness{};
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Choices choices(seed);
+    const Program program = generate_program(choices);
+    for_each_leaf(expand(program).root, [&](const Node& leaf) {
+      for (const Touch& touch : leaf.touches) {
+        Selection sorted = touch.place.view;
+        if (sorted.elements.empty()) continue;
+        std::ranges::sort(sorted.elements);
+        ASSERT_EQ(touch.place.view.elements.front(), sorted.elements.front());
+        ASSERT_EQ(touch.place.view.elements.back(), sorted.elements.back());
+        ASSERT_EQ(fills_its_stretch(touch.place.view.elements), is_contiguous(sorted));
+        ++by_fullness[is_contiguous(sorted) ? 1 : 0];
+      }
+    });
+  }
+  EXPECT_THAT(by_fullness, testing::Each(testing::Gt(100)));
 }
 
 TEST(Selection, TheFirstFaultDecides) {
