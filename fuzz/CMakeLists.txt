@@ -25,6 +25,7 @@ target_link_libraries(lockstep_random_inputs PRIVATE lockstep::fuzz CLI11::CLI11
 set_source_files_properties(random/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(LOCKSTEP_FUZZERS)
+  include(guidance.cmake)
   add_custom_target(fuzzers)
   file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
   foreach(source IN LISTS targets)
@@ -33,7 +34,8 @@ if(LOCKSTEP_FUZZERS)
     lockstep_configure(fuzz_${name})
     target_compile_definitions(fuzz_${name} PRIVATE LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}")
     target_link_libraries(fuzz_${name} PRIVATE lockstep::fuzz)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    # libFuzzer would look at the counters of code that is never called, after every input.
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections)
     add_dependencies(fuzzers fuzz_${name})
   endforeach()
 endif()

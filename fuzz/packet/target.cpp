@@ -11,8 +11,8 @@ namespace {
 
 // A sound packet may ask for a terabyte and 2^24 blocks a task. These keep each run short.
 constexpr std::uint64_t kDeviceBytes = 64 << 10;
-constexpr std::uint64_t kWorkPerBlock = 64;
-constexpr std::uint64_t kWorkPerRun = 256 * kWorkPerBlock;
+constexpr std::uint32_t kBlocksPerRun = 256;
+constexpr std::uint64_t kWorkPerRun = 64 * kBlocksPerRun;
 constexpr const char* kOverBudget = "the fuzzer's budget of work is used up";
 
 constexpr SlotCapacity kIdleCapacity{.packet_bytes = 512, .heap_bytes = 64, .state_bytes = 512};
@@ -21,27 +21,32 @@ constexpr SlotCapacity kIdleCapacity{.packet_bytes = 512, .heap_bytes = 64, .sta
 std::uint64_t work_of(const KernelSpec& kernel, const KernelCall& call) {
   std::uint64_t elements = call.view(call.args.size() - 1).elements;
   if (kernel.name == "matmul") elements *= std::max(call.view(0).layout.sizes[1], 1U);
-  // Making a stack for a kernel that waits costs as much as many blocks.
-  return kWorkPerBlock * (kernel.waits_for_peers ? 16 : 1) + elements / call.blocks;
+  // Unwinding a kernel that waits, when its run fails, costs as much as many blocks.
+  return (kernel.waits_for_peers ? kWorkPerRun / 16 : 0) + elements / call.blocks;
 }
 
-std::uint64_t rule_in(std::string message) {
-  if (message.starts_with("Definition ")) message.erase(0, message.find(": ") + 2);
-  std::erase_if(message, [](char letter) { return letter >= '0' && letter <= '9'; });
-  return checksum(std::as_bytes(std::span(message)));
+std::uint64_t rule_in(std::string_view message) {
+  if (message.starts_with("Definition ")) message.remove_prefix(message.find(": ") + 2);
+  std::uint64_t hash = 0;
+  for (const unsigned char letter : message) {
+    if (letter < '0' || letter > '9') hash = hash * 31 + letter;
+  }
+  return hash;
 }
 
-Complaint check_refused(Device& device, Slot& slot, const Packet& packet, ErrorCode code) {
-  props::Bytes before;
-  append_contents(before, device, slot);
+// `before` is of the slot.
+Complaint check_refused(Slot& slot, const Snapshot& before, const Packet& packet, ErrorCode code) {
   const Status loaded = slot.load(packet);
   if (loaded || loaded.error().code != code) {
     return fmt::format("loading gave {}, not {}", outcome_text(loaded), name_of(code));
   }
-  props::Bytes after;
-  append_contents(after, device, slot);
-  if (!same_bytes(after, before)) return "a refusal wrote to the slot";
+  if (!before.is_unchanged()) return "a refusal wrote to the slot";
   return std::nullopt;
+}
+
+void take(Snapshot& snapshot, Device& device, const Slot& slot) {
+  snapshot.clear();
+  for (const std::span<const std::byte> piece : contents_of(device, slot)) snapshot.add(piece);
 }
 
 // Why a valid packet that is rightly bound to an exact slot must still be refused.
@@ -104,6 +109,8 @@ Result<Resources> provide_for(const CheckedPacket& packet, Device& device) {
   LOCKSTEP_TRY(slot);
   Resources resources{std::move(*slot), {}, {}};
   const Image& image = packet.view().image;
+  resources.tensors.reserve(image.argument_count);
+  resources.regions.reserve(image.argument_count);
   for (const BufferRecord& buffer : image.buffers.first(image.argument_count)) {
     Result<Allocation> tensor = device.memory().allocate(buffer.bytes(), MemoryUse::kTensor);
     LOCKSTEP_TRY(tensor);
@@ -132,15 +139,21 @@ bool meet_assumptions(const PacketView& packet, Device& device) {
 }
 
 // What no run may write.
-props::Bytes read_only_memory(const PacketView& packet, Device& device) {
-  props::Bytes bytes;
-  append_contents(bytes, device, packet.header->slot.packet);
-  append_contents(bytes, device, packet.header->slot.definitions);
+void take_read_only(Snapshot& snapshot, const PacketView& packet, Device& device) {
+  snapshot.clear();
+  snapshot.add(contents_of(device, packet.header->slot.packet));
+  snapshot.add(contents_of(device, packet.header->slot.definitions));
   for (std::size_t index = 0; index < packet.bindings.size(); ++index) {
     if (packet.image.buffers[index].direction != Direction::kIn) continue;
-    append_contents(bytes, device, packet.bindings[index]);
+    snapshot.add(contents_of(device, packet.bindings[index]));
   }
-  return bytes;
+}
+
+bool is_over_budget(const Error& error, const Device& device) {
+  return error.code == ErrorCode::kKernelFailed &&
+         (error.message.ends_with(kOverBudget) ||
+          (device.schedule_log().kernels_started > kBlocksPerRun &&
+           error.message.ends_with("injected fault")));
 }
 
 // Validation cannot know whether a counter will get there, or a call's scalar will suit a kernel.
@@ -155,22 +168,20 @@ bool is_due_to_data(const Error& error, const CheckedPacket& packet) {
 }  // namespace
 
 PacketTarget::PacketTarget() : idle_slot_(certain(Slot::seal(idle_device_, kIdleCapacity))) {
-  add_budgeted_kernels(idle_device_);
+  for (std::size_t position = 0; position < builtins_.size(); ++position)
+    add_budgeted_kernel(idle_device_, builtins_.at(position));
+  take(idle_contents_, idle_device_, idle_slot_);
 }
 
-void PacketTarget::add_budgeted_kernels(Device& device) {
-  for (std::uint32_t id = 0; id < builtins_.size(); ++id) {
-    const KernelSpec* builtin = &builtins_.at(id);
-    const auto budgeted = [this, builtin](const KernelContext& context) {
-      const std::uint64_t work = work_of(*builtin, context.call());
-      if (work > work_left_) throw KernelError(ErrorCode::kKernelFailed, kOverBudget);
-      work_left_ -= work;
-      builtin->function(context);
-    };
-    KernelSpec spec = *builtin;
-    spec.function = budgeted;
-    certain(device.kernels().add(std::move(spec)));
-  }
+void PacketTarget::add_budgeted_kernel(Device& device, const KernelSpec& builtin) {
+  KernelSpec spec = builtin;
+  spec.function = [this, &builtin](const KernelContext& context) {
+    const std::uint64_t work = work_of(builtin, context.call());
+    if (work > work_left_) throw KernelError(ErrorCode::kKernelFailed, kOverBudget);
+    work_left_ -= work;
+    builtin.function(context);
+  };
+  certain(device.kernels().add(std::move(spec)));
 }
 
 Complaint PacketTarget::examine(Input input) {
@@ -183,24 +194,27 @@ Complaint PacketTarget::examine(Input input) {
       // Otherwise the slot would refuse it just for being unbound.
       certain(packet.bind(idle_slot_.identity(), std::vector<Region>(view->bindings.size())));
     }
-    return check_refused(idle_device_, idle_slot_, packet, ErrorCode::kInvalidPacket);
+    return check_refused(idle_slot_, idle_contents_, packet, ErrorCode::kInvalidPacket);
   }
   if (Complaint complaint = check_describable(*checked)) return complaint;
   for (const LinkedImage& linked : checked->linkage().images.values()) {
     if (Complaint complaint = check_tasks_tile(linked.image)) return complaint;
   }
   for (const Arch* arch : architectures()) {
-    if (const Complaint complaint = launch(*arch, packet)) {
+    if (const Complaint complaint = launch(*arch, packet, checked->linkage())) {
       return fmt::format("on {}: {}", arch->name, *complaint);
     }
   }
   return std::nullopt;
 }
 
-Complaint PacketTarget::launch(const Arch& arch, Packet& packet) {
+Complaint PacketTarget::launch(const Arch& arch, Packet& packet, const Linkage& linkage) {
   // A new device, so that no earlier input has a say.
   Device device(arch, {.memory_bytes = kDeviceBytes});
-  add_budgeted_kernels(device);
+  for (const KernelSpec* builtin : linkage.kernels.values()) {
+    if (builtin != nullptr && device.kernels().find(builtin->name) == KernelId::kNone)
+      add_budgeted_kernel(device, *builtin);
+  }
   const CheckedPacket checked = certain(CheckedPacket::check(packet, device.kernels()));
   Result<Resources> resources = provide_for(checked, device);
   if (!resources) {
@@ -214,7 +228,8 @@ Complaint PacketTarget::launch(const Arch& arch, Packet& packet) {
   certain(packet.bind(slot.identity(), resources->regions));
   if (const std::optional<ErrorCode> refusal = refusal_on(arch, checked)) {
     fate_ = Fate::kNotAdmitted;
-    return check_refused(device, slot, packet, *refusal);
+    take(before_, device, slot);
+    return check_refused(slot, before_, packet, *refusal);
   }
   if (const Status loaded = slot.load(checked); !loaded) {
     return "a valid packet, rightly bound, was refused: " + outcome_text(loaded);
@@ -224,14 +239,16 @@ Complaint PacketTarget::launch(const Arch& arch, Packet& packet) {
 
 Complaint PacketTarget::run(const CheckedPacket& packet, Device& device, Slot& slot) {
   const bool assumptions_met = meet_assumptions(packet.view(), device);
-  const props::Bytes read_only = read_only_memory(packet.view(), device);
+  take_read_only(before_, packet.view(), device);
   // The schedule follows from the length alone. If every mutation changed it, each would look like
   // new coverage.
   const std::uint32_t words = size32(packet.bytes()) / kSectionAlignment;
   work_left_ = kWorkPerRun;
-  const Result<RunReport> report =
-      slot.execute({.seed = words, .aicpu_threads = 2 + words % (device.arch().aicpu_threads - 1)});
-  if (!same_bytes(read_only_memory(packet.view(), device), read_only)) {
+  RunOptions options{.seed = words, .aicpu_threads = 2 + words % (device.arch().aicpu_threads - 1)};
+  // Far cheaper, under ASan, than a kernel that throws.
+  options.schedule.faults = {{KernelFault::Kind::kFails, kBlocksPerRun}};
+  const Result<RunReport> report = slot.execute(options);
+  if (!before_.is_unchanged()) {
     return "the run changed an IN tensor or its own packet";
   }
   fate_ = Fate::kFailedByItsData;
@@ -241,7 +258,7 @@ Complaint PacketTarget::run(const CheckedPacket& packet, Device& device, Slot& s
   }
   if (report) {
     fate_ = Fate::kCompleted;
-  } else if (report.error().message.ends_with(kOverBudget)) {
+  } else if (is_over_budget(report.error(), device)) {
     fate_ = Fate::kOverBudget;
   } else if (!is_due_to_data(report.error(), packet)) {
     return "an admitted packet did not run to its end: " + outcome_text(report);

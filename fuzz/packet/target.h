@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/support/devices.h"
+#include "fuzz/support/snapshot.h"
 #include "fuzz/support/target.h"
 
 namespace lockstep::fuzz {
@@ -33,14 +34,17 @@ class PacketTarget {
   [[nodiscard]] std::uint64_t last_rule() const { return rule_; }
 
  private:
-  void add_budgeted_kernels(Device& device);
-  Complaint launch(const Arch& arch, Packet& packet);
+  void add_budgeted_kernel(Device& device, const KernelSpec& builtin);
+  // `linkage` is with the built-in kernels.
+  Complaint launch(const Arch& arch, Packet& packet, const Linkage& linkage);
   Complaint run(const CheckedPacket& packet, Device& device, Slot& slot);
 
   KernelTable builtins_ = builtin_kernels();
   // Refused packets are offered to this slot, which none of them may change.
   Device idle_device_{*architectures().front()};
   Slot idle_slot_;
+  Snapshot idle_contents_;
+  Snapshot before_;  // The step in hand.
   std::uint64_t work_left_ = 0;
   std::uint64_t rule_ = 0;
   Fate fate_ = Fate::kRefused;

@@ -6,7 +6,6 @@
 
 #include "fuzz/support/devices.h"
 #include "runtime/base/checksum.h"
-#include "runtime/kernel/builtins.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -23,27 +22,35 @@ Prediction predict_options(const RunOptions& options) {
 
 }  // namespace
 
-CheckedDevice::CheckedDevice(const Arch& arch, DeviceId id, Tally* tally)
+CheckedDevice::CheckedDevice(const Arch& arch, DeviceId id, Snapshot& scratch, Tally* tally)
     : device_(arch, {.id = id,
                      .memory_bytes = kMemoryBytes,
                      .faults = [this](DriverCall call) { return faults_.fails(call); }}),
+      before_(scratch),
       tally_(tally) {
-  certain(register_builtins(device_.kernels()));
+  slots_.reserve(4);
+  tensors_.reserve(16);
 }
 
-void CheckedDevice::require(bool holds, const char* otherwise) {
-  if (!holds && !complaint_) complaint_ = fmt::format("on {}: {}", device_.arch().name, otherwise);
+void CheckedDevice::complain(const char* complaint) {
+  if (!complaint_) complaint_ = fmt::format("on {}: {}", device_.arch().name, complaint);
+}
+
+void CheckedDevice::note_outcome(const char* operation, const Error* error, Prediction prediction) {
+  const std::string_view predicted = prediction ? name_of(*prediction) : "success";
+  if (tally_ != nullptr) ++(*tally_)[fmt::format("{}: {}", operation, predicted)];
+  if (prediction == (error != nullptr ? error->code : Prediction())) return;
+  complain(fmt::format("{} gave {}; the model predicts {}", operation,
+                       error != nullptr ? to_string(*error) : "success", predicted)
+               .c_str());
 }
 
 template <class T>
 bool CheckedDevice::compare(const char* operation, const Result<T>& result, Prediction prediction) {
-  const std::string_view predicted = prediction ? name_of(*prediction) : "success";
-  if (tally_ != nullptr) ++(*tally_)[fmt::format("{}: {}", operation, predicted)];
-  if (prediction == (result ? Prediction() : result.error().code)) return result.has_value();
-  require(false, fmt::format("{} gave {}; the model predicts {}", operation, outcome_text(result),
-                             predicted)
-                     .c_str());
-  return false;
+  const bool agrees = prediction == (result ? Prediction() : result.error().code);
+  if (!agrees || tally_ != nullptr)
+    note_outcome(operation, result ? nullptr : &result.error(), prediction);
+  return agrees && result.has_value();
 }
 
 template <class Call>
@@ -57,11 +64,13 @@ auto CheckedDevice::with_faults(Prediction& prediction, const Call& call) {
 
 template <class Call>
 auto CheckedDevice::watched(const CheckedSlot& slot, bool refused, const Call& call) {
-  const CheckedSlot* may_change = refused ? nullptr : &slot;
-  const props::Bytes before = slot_memory(may_change);
+  before_.clear();
+  for (const CheckedSlot& any : slots_) {
+    if (&any == &slot && !refused) continue;
+    for (const std::span<const std::byte> piece : any.contents) before_.add(piece);
+  }
   auto result = call();
-  require(same_bytes(slot_memory(may_change), before),
-          "a step wrote to another slot, or though it was refused");
+  require(before_.is_unchanged(), "a step wrote to another slot, or though it was refused");
   return result;
 }
 
@@ -77,29 +86,16 @@ Prediction CheckedDevice::predict_allocation(std::uint64_t bytes) const {
 void CheckedDevice::compare_memory() {
   require(device_.memory().bytes_in_use() == bytes_in_use_,
           "the bytes in use are not those of the live slots and tensors");
-  for (const Allocation& tensor : tensors_) {
-    require(same_bytes(tensor.bytes(), memory_.find(tensor.region()).value()),
-            "a tensor does not hold the bytes that the model predicts");
-  }
-  for (const auto& [real, model] : slots_) {
-    props::Bytes registry;
-    append_contents(registry, device_, real.registry_region());
-    require(same_bytes(registry, bytes_of(model.registry)),
+  require(memory_.agrees_with(tensors_),
+          "a tensor does not hold the bytes that the model predicts");
+  for (const CheckedSlot& slot : slots_) {
+    require(same_bytes(slot.contents.back(), bytes_of(slot.model.registry)),
             "a registry does not hold the bytes that the model predicts");
   }
 }
 
-props::Bytes CheckedDevice::slot_memory(const CheckedSlot* except) {
-  props::Bytes bytes;
-  for (const CheckedSlot& slot : slots_) {
-    if (&slot != except) append_contents(bytes, device_, slot.real);
-  }
-  return bytes;
-}
-
-SlotCapacity CheckedDevice::needs_of(const Sample& sample) {
-  return SlotCapacity::needed_by(certain(CheckedPacket::check(sample.packet, device_.kernels())),
-                                 device_.arch());
+SlotCapacity CheckedDevice::needs_of(const Sample& sample) const {
+  return sample.needs[std::ranges::find(architectures(), &arch()) - architectures().begin()];
 }
 
 SlotIdentity CheckedDevice::adopt(Slot slot, const SlotCapacity& capacity) {
@@ -113,7 +109,8 @@ SlotIdentity CheckedDevice::adopt(Slot slot, const SlotCapacity& capacity) {
             "a sealed region is not of the size asked for");
   }
   const Seal sealed = Seal::of(seal, slot.registry_region());
-  slots_.push_back({std::move(slot), {sealed, {sealed, RegistryState::kReady}}});
+  const SlotContents contents = contents_of(device_, slot);
+  slots_.push_back({std::move(slot), {sealed, {sealed, RegistryState::kReady}}, contents});
   return seal;
 }
 
@@ -193,17 +190,21 @@ void CheckedDevice::close_everything() {
 void CheckedDevice::load(std::size_t slot, const Launch& launch,
                          std::optional<std::size_t> flipped_bit) {
   CheckedSlot& target = slots_[slot];
-  Packet packet = launch.sample->packet;
-  certain(packet.bind(launch.claim, launch.tensors));
-  Prediction prediction = memory_.predict_load(launch, needs_of(*launch.sample), target.model);
+  Sample& sample = *launch.sample;
+  certain(sample.packet.bind(launch.claim, launch.tensors));
+  Prediction prediction = memory_.predict_load(launch, needs_of(sample), target.model);
+  Packet damaged;
   if (flipped_bit) {
-    const std::span<std::byte> bytes = packet.mutable_bytes();
+    damaged = sample.packet;
+    const std::span<std::byte> bytes = damaged.mutable_bytes();
     bytes[*flipped_bit / 8 % bytes.size()] ^= std::byte{1} << (*flipped_bit % 8);
     prediction = ErrorCode::kInvalidPacket;
   }
   const bool refused = prediction.has_value();
   const Status loaded = watched(target, refused, [&] {
-    return with_faults(prediction, [&] { return target.real.load(packet); });
+    return with_faults(prediction, [&] {
+      return flipped_bit ? target.real.load(damaged) : target.real.load(*sample.checked);
+    });
   });
   if (compare("load", loaded, prediction)) {
     target.model.loaded = launch;
@@ -292,7 +293,7 @@ void CheckedDevice::poison_slot(std::size_t slot) {
 }
 
 void CheckedDevice::overwrite_registry(std::size_t slot, const Registry& registry, bool announced) {
-  auto& [real, model] = slots_[slot];
+  auto& [real, model, contents] = slots_[slot];
   certain(device_.memory().copy_in(real.registry_region().base, bytes_of(registry)));
   if (announced) device_.memory().invalidate_aicpu_cache(real.registry_region());
   model.registry = registry;
@@ -301,8 +302,8 @@ void CheckedDevice::overwrite_registry(std::size_t slot, const Registry& registr
 }
 
 void CheckedDevice::rewrite(std::size_t slot, Region SlotIdentity::* region) {
-  props::Bytes bytes;
-  append_contents(bytes, device_, seal_of(slot).*region);
+  const std::span<const std::byte> held = contents_of(device_, seal_of(slot).*region);
+  const props::Bytes bytes(held.begin(), held.end());
   certain(device_.memory().copy_in((seal_of(slot).*region).base, bytes));
   slots_[slot].model.contents_are_stale = !arch().aicpu_sees_dma;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "fuzz/slot/model.h"
+#include "fuzz/support/devices.h"
 #include "fuzz/support/faults.h"
+#include "fuzz/support/snapshot.h"
 #include "fuzz/support/target.h"
 
 namespace lockstep::fuzz {
@@ -14,8 +16,8 @@ class CheckedDevice {
   // Small enough for a few slots to exhaust it.
   static constexpr std::uint64_t kMemoryBytes = 6144;
 
-  // `tally` may be null, and otherwise must outlive this object.
-  CheckedDevice(const Arch& arch, DeviceId id, Tally* tally);
+  // It borrows `scratch`, which others may use between its operations, and `tally`, if not null.
+  CheckedDevice(const Arch& arch, DeviceId id, Snapshot& scratch, Tally* tally);
 
   [[nodiscard]] const Complaint& complaint() const { return complaint_; }
   [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
@@ -25,7 +27,7 @@ class CheckedDevice {
   }
   [[nodiscard]] const SlotModel& model_of(std::size_t slot) const { return slots_[slot].model; }
   [[nodiscard]] const Arch& arch() const { return device_.arch(); }
-  [[nodiscard]] SlotCapacity needs_of(const Sample& sample);
+  [[nodiscard]] SlotCapacity needs_of(const Sample& sample) const;
 
   // Makes a driver call of the next reserve, seal or load fail, if it makes more than `skipped`.
   void fail_after(std::uint32_t skipped) { next_fault_ = skipped; }
@@ -59,9 +61,16 @@ class CheckedDevice {
   struct CheckedSlot {
     Slot real;
     SlotModel model;
+    SlotContents contents;
   };
 
-  void require(bool holds, const char* otherwise);
+  void require(bool holds, const char* otherwise) {
+    if (!holds) complain(otherwise);
+  }
+  // Out of line, since under ASan a frame with room for text is costly even if none is made.
+  [[gnu::noinline]] void complain(const char* complaint);
+  [[gnu::noinline]] void note_outcome(const char* operation, const Error* error,
+                                      Prediction prediction);
   // Returns whether the operation succeeded, as predicted.
   template <class T>
   bool compare(const char* operation, const Result<T>& result, Prediction prediction);
@@ -78,8 +87,6 @@ class CheckedDevice {
   bool compare_run(const char* operation, const Result<RunReport>& report, const Launch& launch,
                    const RunOptions& options);
   void compare_memory();
-  // The memory of all slots but `except`.
-  [[nodiscard]] props::Bytes slot_memory(const CheckedSlot* except = nullptr);
 
   FaultPlan faults_;
   std::optional<std::uint32_t> next_fault_;
@@ -90,6 +97,7 @@ class CheckedDevice {
   MemoryModel memory_;
   std::uint64_t bytes_in_use_ = 0;
   Generation latest_generation_{};
+  Snapshot& before_;
   Tally* tally_;
   Complaint complaint_;
 };

@@ -65,10 +65,20 @@ void SlotModel::retire(Retirement outcome) {
 }
 
 void MemoryModel::add(DeviceAddress base, std::span<const std::byte> bytes) {
-  allocations_[std::to_underlying(base)].assign(bytes.begin(), bytes.end());
+  if (allocations_.empty()) allocations_.reserve(16);
+  allocations_.emplace_back(std::to_underlying(base), props::Bytes(bytes.begin(), bytes.end()));
 }
 
-void MemoryModel::remove(DeviceAddress base) { allocations_.erase(std::to_underlying(base)); }
+void MemoryModel::remove(DeviceAddress base) {
+  std::erase_if(allocations_,
+                [base](const auto& any) { return any.first == std::to_underlying(base); });
+}
+
+bool MemoryModel::agrees_with(std::span<const Allocation> tensors) const {
+  return std::ranges::equal(tensors, allocations_, [](const Allocation& tensor, const auto& model) {
+    return start_of(tensor.region()) == model.first && same_bytes(tensor.bytes(), model.second);
+  });
+}
 
 std::optional<std::span<std::byte>> MemoryModel::find(Region region) {
   const std::uint64_t start = start_of(region);
@@ -123,7 +133,7 @@ Prediction MemoryModel::predict_restore(const SlotModel& slot, bool device_is_he
 }
 
 std::uint64_t MemoryModel::execute(const Launch& launch) {
-  props::Program program = launch.sample->program;
+  props::Program& program = launch.sample->program;
   for (std::size_t index = 0; index < launch.tensors.size(); ++index) {
     const std::span<const std::byte> bytes = find(launch.tensors[index]).value();
     program.tensors[index].contents = props::Bytes(bytes.begin(), bytes.end());

@@ -1,7 +1,6 @@
 // What a device must do, in terms plain enough to check by eye. It shares no code with admission.
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "fuzz/slot/samples.h"
@@ -11,7 +10,7 @@ namespace lockstep::fuzz {
 
 // A packet as it is offered to a slot.
 struct Launch {
-  const Sample* sample;
+  Sample* sample;
   SlotIdentity claim;
   std::vector<Region> tensors;
 };
@@ -46,6 +45,8 @@ class MemoryModel {
  public:
   void add(DeviceAddress base, std::span<const std::byte> bytes);
   void remove(DeviceAddress base);
+  // Whether these, in the order added, are the live ones and hold what they must.
+  [[nodiscard]] bool agrees_with(std::span<const Allocation> tensors) const;
   // Empty unless all of the region is in one live allocation.
   [[nodiscard]] std::optional<std::span<std::byte>> find(Region region);
 
@@ -57,7 +58,8 @@ class MemoryModel {
   std::uint64_t execute(const Launch& launch);
 
  private:
-  std::map<std::uint64_t, props::Bytes> allocations_;
+  // Each one's address and bytes, in the order added.
+  std::vector<std::pair<std::uint64_t, props::Bytes>> allocations_;
 };
 
 }  // namespace lockstep::fuzz

@@ -53,8 +53,7 @@ Sample graph_sample(Sample sample, const char* kernel, const KernelTable& kernel
 
 }  // namespace
 
-std::vector<Sample> make_samples() {
-  const KernelTable kernels = builtin_kernels();
+std::vector<Sample> make_samples(const KernelTable& kernels) {
   std::vector<Sample> samples;
   for (const char* text : kPrograms) {
     const props::Program program = certain(props::parse_program(text));
@@ -65,6 +64,11 @@ std::vector<Sample> make_samples() {
   // Two Definitions, so that a slot must keep or replace one when it loads the other.
   for (const char* kernel : {"add", "mul"}) {
     samples.push_back(graph_sample(samples.front(), kernel, kernels));
+  }
+  for (Sample& sample : samples) {
+    sample.checked = certain(CheckedPacket::check(sample.packet, kernels));
+    for (const Arch* arch : architectures())
+      sample.needs.push_back(SlotCapacity::needed_by(*sample.checked, *arch));
   }
   return samples;
 }

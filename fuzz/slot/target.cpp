@@ -16,8 +16,10 @@ constexpr std::uint32_t kMostOperations = 32;
 // otherwise, on its newest slot, so that short inputs get as far as running something.
 class Session {
  public:
-  Session(std::span<const Sample> samples, Input input, Tally* tally)
-      : samples_(samples), choices_(input), tally_(tally) {
+  Session(std::span<Sample> samples, Input input, Snapshot& scratch, Tally* tally)
+      : samples_(samples), choices_(input), scratch_(scratch), tally_(tally) {
+    history_.regions.reserve(64);
+    history_.seals.reserve(8);
     switch_device();
   }
 
@@ -67,8 +69,8 @@ class Session {
     const std::size_t chips = architectures().size();
     const std::uint32_t number = choices_.below(2 * chips);
     const DeviceId id{static_cast<std::uint32_t>(number / chips)};
-    device_ =
-        &devices_.try_emplace(number, *architectures()[number % chips], id, tally_).first->second;
+    device_ = &devices_.try_emplace(number, *architectures()[number % chips], id, scratch_, tally_)
+                   .first->second;
   }
 
   std::size_t mostly_newest(std::size_t count) {
@@ -129,6 +131,7 @@ class Session {
     if (choices_.percent(50)) shared = allocate(kPitch * (sample.arguments + 1));
     const bool scattered = shared && choices_.percent(40);
     std::vector<Region> regions;
+    regions.reserve(sample.arguments);
     for (std::uint32_t index = 0; index < sample.arguments; ++index) {
       const props::Tensor& tensor = sample.program.tensors[index];
       const std::uint64_t bytes = props::byte_count(tensor);
@@ -150,7 +153,7 @@ class Session {
   }
 
   void bind_and_load() {
-    const Sample& sample = choices_.pick(samples_);
+    Sample& sample = choices_.pick(samples_);
     if (device_->slot_count() == 0 || choices_.percent(50)) {
       remember(device_->seal(capacity_for(sample)));
     }
@@ -227,8 +230,9 @@ class Session {
     }
   }
 
-  std::span<const Sample> samples_;
+  std::span<Sample> samples_;
   props::Choices choices_;
+  Snapshot& scratch_;
   Tally* tally_;
   std::map<std::uint32_t, CheckedDevice> devices_;
   CheckedDevice* device_ = nullptr;
@@ -240,8 +244,8 @@ class Session {
 
 }  // namespace
 
-Complaint SlotTarget::examine(Input input, Tally* tally) const {
-  return Session(samples_, input, tally).run();
+Complaint SlotTarget::examine(Input input, Tally* tally) {
+  return Session(samples_, input, scratch_, tally).run();
 }
 
 }  // namespace lockstep::fuzz

@@ -6,7 +6,8 @@ namespace lockstep::fuzz {
 namespace {
 
 TEST(SlotSeeds, AgreeWithTheModelAndMeetEveryOutcome) {
-  expect_seeds_to_meet("slot", std::bind_front(&SlotTarget::examine, SlotTarget()),
+  SlotTarget target;
+  expect_seeds_to_meet("slot", std::bind_front(&SlotTarget::examine, &target),
                        {"seal: success",
                         "seal: out-of-memory",
                         "load: success",

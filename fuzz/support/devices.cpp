@@ -1,7 +1,5 @@
 #include "fuzz/support/devices.h"
 
-#include <cstring>
-
 #include "props/run/host_tensors.h"
 #include "props/run/lowered_program.h"
 #include "runtime/build/builder.h"
@@ -30,19 +28,16 @@ Result<Packet> packet_of(const props::Program& program, const KernelTable& kerne
   return packet_of(props::HostTensors(program).args(), lowered.orchestration(), kernels);
 }
 
-void append_contents(props::Bytes& bytes, Device& device, Region region) {
-  bytes.resize(bytes.size() + region.bytes);
-  certain(device.memory().copy_out(std::span(bytes).last(region.bytes), region.base));
+std::span<const std::byte> contents_of(Device& device, Region region) {
+  return certain(device.memory().fetch(region));
 }
 
-void append_contents(props::Bytes& bytes, Device& device, const Slot& slot) {
-  for (const auto region : kSlotRegions) append_contents(bytes, device, slot.identity().*region);
-  append_contents(bytes, device, slot.registry_region());
-}
-
-bool same_bytes(std::span<const std::byte> left, std::span<const std::byte> right) {
-  return left.size() == right.size() &&
-         (left.empty() || std::memcmp(left.data(), right.data(), left.size()) == 0);
+SlotContents contents_of(Device& device, const Slot& slot) {
+  SlotContents contents;
+  for (std::size_t index = 0; index < kSlotRegions.size(); ++index)
+    contents[index] = contents_of(device, slot.identity().*kSlotRegions[index]);
+  contents.back() = contents_of(device, slot.registry_region());
+  return contents;
 }
 
 }  // namespace lockstep::fuzz

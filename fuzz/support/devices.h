@@ -36,11 +36,12 @@ inline constexpr std::array kSlotSizes{&SlotCapacity::packet_bytes, &SlotCapacit
 static_assert(sizeof(SlotCapacity) == kSlotSizes.size() * sizeof(std::uint64_t) &&
               kSlotRegions.size() == kSlotSizes.size());
 
-// Appends live device memory to `bytes`.
-void append_contents(props::Bytes& bytes, Device& device, Region region);
-void append_contents(props::Bytes& bytes, Device& device, const Slot& slot);
+// Live device memory, in place.
+[[nodiscard]] std::span<const std::byte> contents_of(Device& device, Region region);
+// That of a slot's regions, and then of its registry.
+using SlotContents = std::array<std::span<const std::byte>, kSlotRegions.size() + 1>;
+[[nodiscard]] SlotContents contents_of(Device& device, const Slot& slot);
 
-// One memcmp: comparing vectors of std::byte goes byte by byte, and a fuzz build traces each step.
-[[nodiscard]] bool same_bytes(std::span<const std::byte> left, std::span<const std::byte> right);
+using props::same_bytes;
 
 }  // namespace lockstep::fuzz
