@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 lockstep_glob(sources tests generate oracles program reference run search)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/search/(flags|main)\\.cpp$")
 lockstep_library(props
   SOURCES ${sources}
   PUBLIC lockstep::runtime
@@ -9,10 +9,14 @@ lockstep_library(props
 lockstep_test(props_test SOURCES ${tests} LIBRARIES lockstep::props)
 
 find_package(CLI11 REQUIRED)
+# Optimising CLI11 costs far more build time than it saves. The linker keeps the first copy of an
+# inline function, such as std::string's, so this library comes after the optimised one.
+lockstep_library(search_flags SOURCES search/flags.cpp PRIVATE CLI11::CLI11)
+set_target_properties(lockstep_search_flags PROPERTIES EXCLUDE_FROM_ALL ON)
+target_compile_options(lockstep_search_flags PRIVATE -O0)
 add_executable(lockstep_search EXCLUDE_FROM_ALL search/main.cpp)
 lockstep_configure(lockstep_search)
-target_compile_options(lockstep_search PRIVATE -O0)
-target_link_libraries(lockstep_search PRIVATE lockstep::props CLI11::CLI11 fmt::fmt)
+target_link_libraries(lockstep_search PRIVATE lockstep::props lockstep::search_flags fmt::fmt)
 
 if(LOCKSTEP_TESTS)
   find_package(rapidcheck REQUIRED)

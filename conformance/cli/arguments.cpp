@@ -9,6 +9,7 @@
 #include <limits>
 #include <ranges>
 
+#include "props/generate/generator.h"
 #include "runtime/packet/image.h"
 
 namespace lockstep::conformance {
@@ -465,6 +466,9 @@ void declare_cases(CLI::App& app, Arguments& arguments) {
                "  lockstep search --seconds 600 --seed 7");
   search.seconds("How long to search (default 60)");
   search.seed("Draws the programs and their runs (default 1)");
+  search.number<std::uint32_t>("--tasks", "N", arguments.usual_tasks,
+                               "Make programs of about N tasks (default: of all sizes)", 1,
+                               props::kMostUsualTasks);
   search.findings();
   search.runtime(kOnlyOneRuntime);
   search.device("drawn for each run");

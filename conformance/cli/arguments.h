@@ -106,6 +106,7 @@ struct Arguments {
   bool from_fuzzer = false;
   std::optional<double> seconds;
   std::optional<std::uint32_t> deviations;
+  std::uint32_t usual_tasks = 0;
 
   // For `check`.
   bool portable = false;

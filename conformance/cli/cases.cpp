@@ -99,7 +99,8 @@ Reply explore_case(const props::Case& trials, const Arguments& arguments) {
 }  // namespace
 
 Result<Reply> search_command(const Arguments& arguments) {
-  props::SearchOptions options{.seed = arguments.run.seed.value_or(1)};
+  props::SearchOptions options{.seed = arguments.run.seed.value_or(1),
+                               .tasks = arguments.usual_tasks};
   options.time = seconds_or(arguments, options.time);
   options.rig = rig_options(arguments, options.rig);
   for (const Arch* arch : architectures()) LOCKSTEP_TRY(Device(*arch).check(arguments.run));
@@ -123,9 +124,11 @@ Result<Reply> search_command(const Arguments& arguments) {
   if (!finding) {
     const std::string probes = props::probes_never_reached(report->probes);
     json.json("tasks", "null").json("case", "null").text("probes_never_reached", probes);
+    json.json("mean_tasks", fmt::format("{:.1f}", report->mean_tasks()))
+        .json("programs_per_second", fmt::format("{:.0f}", report->rate()));
     return Reply{arguments.json ? json.line()
-                                : fmt::format("Nothing found in {}\nprobes never reached: {}\n",
-                                              effort, probes),
+                                : fmt::format("Nothing found in {}\n{}\nprobes never reached: {}\n",
+                                              effort, speed_text(*report), probes),
                  cut_short};
   }
   const Result<fs::path> saved =

@@ -20,7 +20,9 @@ namespace {
 constexpr std::size_t kDeepestScope = 6;
 constexpr std::size_t kDeepestDraft = 3;
 
-std::size_t some_task_count(Choices& choices) {
+std::size_t some_task_count(Choices& choices, std::uint32_t usual) {
+  // The last pattern overshoots the goal, and outputs are completed after it.
+  if (usual != 0) return choices.between(usual / 2, usual * 5 / 6);
   switch (choices.weighted({15, 66, 17, 2})) {
     case 0: return choices.between(0, 5);
     case 1: return choices.between(6, 34);
@@ -204,12 +206,12 @@ void allow_early_dispatch(Program& program, Choices& choices) {
   }
 }
 
-Program valid_program(Choices& choices, bool late_elements) {
-  const std::size_t goal = some_task_count(choices);
+Program valid_program(Choices& choices, bool late_elements, std::uint32_t usual_tasks) {
+  const std::size_t goal = some_task_count(choices, usual_tasks);
   Draft draft(choices);
   if (!late_elements || !choices.percent(50)) draft.turn_off(Feature::kLateElements);
   if (goal > 0 || choices.percent(50)) declare_first_tensors(draft);
-  if (choices.percent(10)) {
+  if (usual_tasks == 0 && choices.percent(10)) {
     if (choices.percent(50)) add_tasks_until(draft, goal / 2);
     const bool in_a_scope = draft.sometimes(Feature::kScopes, 30);
     if (in_a_scope) draft.open_scope();
@@ -236,7 +238,7 @@ Generated generate_case(Choices& choices, GeneratorOptions options) {
   const bool faulty = options.mistakes == Mistakes::kOne ||
                       (options.mistakes == Mistakes::kSometimes && choices.percent(25));
   Choices for_mistake(faulty ? choices.below(1 << 24) : 0);
-  Generated generated{valid_program(choices, options.late_elements && !faulty)};
+  Generated generated{valid_program(choices, options.late_elements && !faulty, options.tasks)};
   if (faulty) generated.mistake = plant_mistake(generated.program, for_mistake);
   return generated;
 }

@@ -16,10 +16,15 @@ enum class Mistakes : std::uint8_t {
   kSometimes,  // About a quarter have one.
 };
 
+// The most that GeneratorOptions::tasks may be.
+inline constexpr std::uint32_t kMostUsualTasks = 300;
+
 struct GeneratorOptions {
   Mistakes mistakes = Mistakes::kNone;
   // Some of the programs without a mistake are then valid only when streamed.
   bool late_elements = false;
+  // Unless it is 0, programs have about this many tasks and graph nodes, and so no extremes.
+  std::uint32_t tasks = 0;
 };
 
 inline constexpr GeneratorOptions kAnyProgram{Mistakes::kSometimes, true};

@@ -34,6 +34,10 @@ void set_timer(decltype(ITIMER_REAL) timer, Seconds time) {
   setitimer(timer, &once, nullptr);
 }
 
+Seconds seconds_in(timeval time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+}
+
 // An exception ends the child here, and never unwinds into its copy of the caller.
 [[noreturn]] void be_child(const std::function<std::optional<Mismatch>(ChildProgress&)>& work,
                            SharedPage& page, int errors) noexcept {
@@ -115,10 +119,11 @@ Result<ChildResult> run_in_child(
   if (!started) return std::unexpected(started.error());
   std::string errors = drain(ends[0]);
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  rusage usage{};
+  while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) {
   }
 
-  ChildResult result{page.progress};
+  ChildResult result{page.progress, seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime)};
   // A sanitizer may be set to report and go on.
   if (!page.returned || has_sanitizer_report(errors)) {
     result.mismatch = cause_of_death(status, std::move(errors));

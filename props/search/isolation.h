@@ -17,6 +17,7 @@ using Seconds = std::chrono::duration<double>;
 struct ChildProgress {
   std::uint64_t step = 0;
   std::uint64_t schedules = 0;
+  std::uint64_t tasks = 0;
   Probes probes;
 
   // From now, the child is taken to hang once it has used this much processor time. So is one that
@@ -26,6 +27,8 @@ struct ChildProgress {
 
 struct ChildResult {
   ChildProgress progress;
+  // Of all its threads, in the system too.
+  Seconds processor_time{};
   // What `work` returned, or how the child died.
   std::optional<Mismatch> mismatch;
 };

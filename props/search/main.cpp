@@ -2,36 +2,33 @@
 // has little to build again for each fault.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
-
+#include "props/generate/generator.h"
+#include "props/search/flags.h"
 #include "props/search/search.h"
 
 int main(int argc, char** argv) {
   namespace props = lockstep::props;
   props::SearchOptions options;
-  double seconds = options.time.count();
-  std::string findings = "findings";
-  CLI::App app("Tries generated programs until one breaks a claim, and then exits with 1.");
-  app.add_option("--seconds", seconds)->check(CLI::PositiveNumber)->capture_default_str();
-  app.add_option("--seed", options.seed)->capture_default_str();
-  app.add_option("--findings", findings, "Where the shrunk case is saved")->capture_default_str();
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  options.time = props::Seconds(seconds);
+  props::SearchFlags flags{options.time.count(), options.seed, options.tasks, options.programs,
+                           "findings"};
+  if (const auto status = parse_search_flags(argc, argv, props::kMostUsualTasks, flags))
+    return *status;
+  options.time = props::Seconds(flags.seconds);
+  options.seed = flags.seed;
+  options.tasks = flags.tasks;
+  options.programs = flags.programs;
   const lockstep::Result<props::SearchReport> report = search(options);
   if (!report) {
     fmt::print(stderr, "{}\n", to_string(report.error()));
     return 2;
   }
   if (!report->finding) {
-    fmt::print("ok {} programs\n", report->programs);
+    fmt::print("ok {} programs\n{}\n", report->programs, speed_text(*report));
     return 0;
   }
   const props::Finding& finding = *report->finding;
   fmt::print("FAILED {} after {:.3f} s, shrunk to {} tasks\n{}\n", name_of(finding.mismatch.claim),
-             report->time.count(), task_count(finding.trials), report_finding(finding, findings));
+             report->time.count(), task_count(finding.trials),
+             report_finding(finding, flags.findings));
   return 1;
 }

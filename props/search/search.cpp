@@ -1,7 +1,10 @@
 #include "props/search/search.h"
 
+#include <fmt/core.h>
+
 #include "props/generate/generator.h"
 #include "props/oracles/rig.h"
+#include "props/program/call_sizes.h"
 #include "props/program/interrupt.h"
 #include "runtime/base/sanitizers.h"
 
@@ -18,7 +21,9 @@ constexpr Seconds kTrialLimit{LOCKSTEP_ASAN || LOCKSTEP_TSAN ? 20 : 2};
 Trial numbered_trial(const SearchOptions& options, std::uint64_t number) {
   Random random(Random(options.seed).next() + number);
   Choices choices(random.next());
-  Program program = generate_program(choices, kAnyProgram);
+  GeneratorOptions kind = kAnyProgram;
+  kind.tasks = options.tasks;
+  Program program = generate_program(choices, kind);
   // Further runs of a small program are cheap, and what they find is nearly shrunk already.
   const bool is_small = tasks_of(program).size() <= 12;
   const Effort effort = choices.percent(is_small ? 25 : 2) ? Effort::kThorough : Effort::kSampled;
@@ -36,11 +41,14 @@ Case case_up_to(const SearchOptions& options, std::uint64_t last) {
 std::optional<Mismatch> try_trials(const SearchOptions& options, Clock::time_point start,
                                    ChildProgress& progress) {
   std::optional<Rig> rig;
-  for (std::uint64_t number = 0; number == 0 || Clock::now() - start < options.time; ++number) {
+  for (std::uint64_t number = 0; number < options.programs; ++number) {
+    if (number != 0 && Clock::now() - start >= options.time) break;
     progress.begin_step(number, kTrialLimit);
     if (number % kTrialsPerRig == 0) rig.emplace();
     const std::uint64_t before = rig->schedules_tried();
-    std::optional<Mismatch> mismatch = rig->examine(numbered_trial(options, number));
+    Trial trial = numbered_trial(options, number);
+    progress.tasks += CallSizes(trial.program.graphs).of(trial.program).tasks;
+    std::optional<Mismatch> mismatch = rig->examine(std::move(trial));
     progress.schedules += rig->schedules_tried() - before;
     progress.probes |= rig->probes();
     if (mismatch) return mismatch;
@@ -57,7 +65,8 @@ Result<SearchReport> search(const SearchOptions& options) {
       run_in_child([&](ChildProgress& progress) { return try_trials(options, start, progress); });
   LOCKSTEP_TRY(child);
   const ChildProgress& done = child->progress;
-  SearchReport report{done.step + 1, done.schedules, Clock::now() - start, done.probes};
+  SearchReport report{done.step + 1,        done.schedules,        done.tasks,
+                      Clock::now() - start, child->processor_time, done.probes};
   if (!child->mismatch) return report;
 
   // The generator uses the runtime's dtypes, so a fault there could end this process too.
@@ -72,6 +81,13 @@ Result<SearchReport> search(const SearchOptions& options) {
                        : shrink_finding({case_up_to(options, done.step), *child->mismatch},
                                         options.shrinking_time);
   return report;
+}
+
+std::string speed_text(const SearchReport& report) {
+  return fmt::format(
+      "{:.1f} tasks and {:.1f} schedules a program, {:.0f} programs a second of processor time",
+      report.mean_tasks(),
+      static_cast<double>(report.schedules) / static_cast<double>(report.programs), report.rate());
 }
 
 Trial trial_from_bytes(std::span<const std::uint8_t> bytes) {

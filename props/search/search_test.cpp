@@ -50,6 +50,15 @@ TEST(CaseFile, HoldsEverythingThatIsDrawn) {
   }
 }
 
+TEST(Search, MakesProgramsOfTheSizeAskedFor) {
+  const SearchReport report =
+      search({.rig = {.threads = std::nullopt}, .tasks = 30, .programs = 150}).value();
+  EXPECT_FALSE(report.finding);
+  EXPECT_EQ(report.programs, 150);
+  EXPECT_NEAR(report.mean_tasks(), 30, 4);
+  EXPECT_GT(report.schedules, 3 * report.programs);
+}
+
 TEST(CaseFile, RefusesWhatCouldNotRun) {
   const auto refusal = [](const std::string& run) {
     const Result<Case> trials = parse_case(
