@@ -43,6 +43,31 @@ TEST_P(Threads, RunIndependentKernelsAtOnce) {
   EXPECT_TRUE(threads.contains(std::this_thread::get_id()));
 }
 
+// The helpers withdraw during the short kernels, and the caller then keeps the baton.
+TEST_P(Threads, ComeBackForKernelsThatFollowManyShortOnes) {
+  constexpr std::uint32_t kShort = 50'000;
+  std::barrier meeting(GetParam());
+  const KernelId work = kernel([&](const KernelContext& task) {
+    if (task.call().args.empty())
+      meeting.arrive_and_wait();
+    else
+      ++task.inout<std::uint32_t>(0)[0];
+  });
+  std::vector<std::uint32_t> count(1);
+  const auto phases = [&](Orchestration& graph) {
+    for (int phase = 0; phase < 3; ++phase) {
+      TaskId last{};
+      for (std::uint32_t task = 0; task < kShort; ++task)
+        last = graph.submit(work, TaskArgs().add_inout(graph.tensor(0))).id();
+      for (std::uint32_t task = 0; task < GetParam(); ++task)
+        graph.submit(work, TaskArgs().after(last));
+    }
+  };
+  ASSERT_THAT(worker_.run(RunArgs().inout("count", count), phases, options_),
+              Completes(3 * (kShort + GetParam())));
+  EXPECT_EQ(count[0], 3 * kShort);
+}
+
 // Each update reads a neighbour that a later task overwrites, so every kind of edge matters.
 TEST_P(Threads, KeepSequentialMeaningAndATruthfulTrace) {
   constexpr std::uint32_t kCells = 16;

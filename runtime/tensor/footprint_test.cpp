@@ -124,5 +124,29 @@ TEST(Footprints, TellColumnsOfTheLargestTensorApart) {
   EXPECT_FALSE(column.overlaps(column, std::int64_t{65535} * 65537));
 }
 
+TEST(FootprintGrids, HoldOnlyDisjointCopies) {
+  for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+    Random random(seed);
+    const Layout layout = random_layout(random);
+    const Footprint footprint(layout);
+    const Offsets offsets = list_offsets(layout);
+    ASSERT_TRUE(footprint.is_on_grid(0)) << seed;
+    Offsets taken;
+    for (std::uint32_t start = 0; start < 3 * layout.extent(); ++start) {
+      if (!footprint.is_on_grid(start)) continue;
+      for (const std::int64_t offset : offsets)
+        ASSERT_TRUE(taken.insert(start + offset).second) << seed;
+    }
+  }
+}
+
+TEST(FootprintGrids, HoldEveryTileOfAMatrix) {
+  const Tensor matrix({}, {}, Layout::dense(DType::kF32, {6, 9}).value());
+  for (std::uint32_t tile = 0; tile < 9; ++tile) {
+    const Tensor view = matrix.view({2, 3}, {tile / 3 * 2, tile % 3 * 3});
+    EXPECT_TRUE(Footprint(view.layout()).is_on_grid(view.offset())) << tile;
+  }
+}
+
 }  // namespace
 }  // namespace lockstep
