@@ -25,9 +25,10 @@ void relax(std::uint32_t round) {
 
 Baton::Baton(bool is_shared)
     : is_shared_(is_shared),
-      can_be_kept_(!is_shared || membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) {}
+      can_be_recalled_(!is_shared || membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) {}
 
 void Baton::wait() {
+  waiters_.fetch_add(1, std::memory_order_relaxed);
   std::uint32_t round = 0;
   do {
     while (held_.load(std::memory_order_relaxed)) {
@@ -35,6 +36,7 @@ void Baton::wait() {
       relax(round++);
     }
   } while (held_.exchange(true, std::memory_order_acquire));
+  waiters_.fetch_sub(1, std::memory_order_relaxed);
 }
 
 // Whoever ends the recall decides who has the baton: the keeper goes on holding it, and this thread

@@ -22,8 +22,10 @@ class Baton {
   }
   void unlock() { held_.store(false, std::memory_order_release); }
 
-  // False on a system that could not recall it.
-  [[nodiscard]] bool can_be_kept() const { return can_be_kept_; }
+  // Not while another thread waits for it, or on a system that could not recall it.
+  [[nodiscard]] bool can_be_kept() const {
+    return can_be_recalled_ && waiters_.load(std::memory_order_relaxed) == 0;
+  }
   // These three are for the holder. It holds the baton again after each.
   void start_keeping() { keeping_.store(Keeping::kKept, std::memory_order_release); }
   // Returns false if it was recalled, and others may have had turns.
@@ -57,7 +59,8 @@ class Baton {
   std::atomic<bool> held_ = false;
   std::atomic<Keeping> keeping_ = Keeping::kNo;
   const bool is_shared_;
-  const bool can_be_kept_;
+  const bool can_be_recalled_;
+  std::atomic<std::uint32_t> waiters_ = 0;
   // Odd during a kernel.
   std::atomic<std::uint64_t> kernel_edges_ = 0;
   // One thread recalls at a time, so that none takes another's recall for its own.

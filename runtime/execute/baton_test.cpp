@@ -23,6 +23,17 @@ TEST(Batons, AreRecalledInTheMiddleOfAKernel) {
   EXPECT_EQ(baton.kernels(), 1U);
 }
 
+// Otherwise the keeper would start again after each recall, and the other thread never get in.
+TEST(Batons, CannotBeKeptWhileAThreadWaits) {
+  Baton baton(/*is_shared=*/true);
+  std::unique_lock lock(baton);
+  std::jthread other([&] { const std::scoped_lock turn(baton); });
+  while (baton.can_be_kept()) std::this_thread::yield();
+  lock.unlock();
+  other.join();
+  EXPECT_TRUE(baton.can_be_kept());
+}
+
 // Each turn is a plain update, so two at once lose one, and TSan sees them.
 TEST(Batons, HaveOneHolderWhileTheyAreKeptAndRecalled) {
   constexpr std::uint64_t kOthers = 2;

@@ -7,31 +7,45 @@
 #include <thread>
 
 #include "runtime/execute/baton.h"
+#include "runtime/execute/sharing.h"
 #include "runtime/execute/threaded_env.h"
 
 namespace lockstep {
 namespace {
 
-// A helper pays for itself when kernels take at least this long.
-constexpr std::uint64_t kWorthSharingNs = 400;
+// After a kernel, a helper gives the caller this long to find it another, and a little more after a
+// long one.
+constexpr std::uint64_t kWaitForCallerNs = 1000;
 constexpr std::uint64_t kSpinBeforeSleepNs = 50'000;
-// A helper that is not needed looks in at this interval, and after so many quiet looks it sleeps.
-constexpr std::chrono::microseconds kWatchInterval{100};
-constexpr std::uint32_t kQuietWatches = 50;
-// A helper gains patience for the time that it spends in kernels, and loses one for each kernel and
-// each look that finds none. At zero it withdraws.
-constexpr std::uint64_t kPatience = 128;
-// The cost of scheduling is in a run's time, so it takes this much per kernel to call a helper
-// back.
-constexpr std::uint64_t kWorthReturningNs = 2 * kWorthSharingNs;
-// A sleeping helper is woken now and then with nothing to do, so that it can withdraw.
-constexpr std::uint32_t kTurnsPerWaking = 128;
+// A helper that is out looks in at these intervals, and after so many quiet looks it sleeps.
+constexpr std::chrono::microseconds kFirstWatchInterval{50};
+constexpr std::chrono::microseconds kLongestWatchInterval{400};
+constexpr std::uint32_t kQuietWatches = 20;
+// A helper that is in, and asleep, is woken now and then, so that it can leave.
+constexpr std::uint32_t kTurnsPerWaking = 256;
 // Enough to empty the queues of one step's tasks, and no task waits long behind a wide one.
 constexpr std::uint32_t kTurnsPerResolving = 8;
 // An orchestrator runs kernels after so many tasks, while their records are still in its cache, but
 // goes back to submitting after this long, in case other threads are short of work.
 constexpr std::uint64_t kTasksPerStint = 64;
 constexpr std::uint64_t kLongestStintNs = 50'000;
+
+// Adds up the time spent in runs. One thread starts and stops it, and any may read it.
+class Stopwatch {
+ public:
+  void start() { set((read_ns(CLOCK_MONOTONIC) - ns()) << 1 | 1); }
+  void stop() { set(ns() << 1); }
+  [[nodiscard]] std::uint64_t ns() const {
+    const std::uint64_t state = state_.load(std::memory_order_relaxed);
+    return state % 2 == 0 ? state >> 1 : read_ns(CLOCK_MONOTONIC) - (state >> 1);
+  }
+
+ private:
+  void set(std::uint64_t state) { state_.store(state, std::memory_order_relaxed); }
+
+  // Above a bit for whether it runs: the sum, or else the time at which that would have been 0.
+  std::atomic<std::uint64_t> state_ = 0;
+};
 
 }  // namespace
 
@@ -40,7 +54,8 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   Pool(Machine& machine, std::uint32_t threads) : machine_(machine), baton_(threads > 1) {
     helpers_.reserve(threads - 1);
     try {
-      while (helpers_.size() + 1 < threads) helpers_.emplace_back([this] { help(); });
+      while (helpers_.size() + 1 < threads)
+        helpers_.emplace_back([this, threads] { help(threads); });
     } catch (...) {
       stop();
       throw;
@@ -53,8 +68,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   [[nodiscard]] std::uint32_t threads() const { return size32(helpers_) + 1; }
 
   void run(const Orchestrator& orchestrator) {
-    const std::uint64_t start_ns = helpers_.empty() ? 0 : read_ns(CLOCK_MONOTONIC);
-    const std::uint64_t kernels_before = kernels_run();
+    if (!helpers_.empty()) stopwatch_.start();
     {
       const std::scoped_lock lock(baton_);
       // The coarse clock is several times cheaper, and good enough for a limit of seconds.
@@ -66,28 +80,23 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
       env_.orchestrator_awake = false;
       orchestrating_ = static_cast<bool>(orchestrator);
       epoch_.store(epoch() + 1, std::memory_order_relaxed);
+      if (watcher_asleep_.load(std::memory_order_relaxed)) wake_sleepers();
     }
     if (orchestrator) {
       orchestrator(*this);
       const std::scoped_lock lock(baton_);
       orchestrating_ = false;
     }
-    for (Turn turn = take_turn(); is_running(turn.epoch); turn = take_turn()) {
-      if (!run_cores()) rest(turn, caller_asleep_);
-    }
-    if (helpers_.empty()) return;
-    // A watching helper would not notice runs that are shorter than its interval.
-    const std::uint64_t kernels = kernels_run() - kernels_before;
-    const bool slow =
-        kernels > 1 && read_ns(CLOCK_MONOTONIC) - start_ns > (kernels + 4) * kWorthReturningNs;
-    last_run_was_slow_.store(slow, std::memory_order_relaxed);
+    attend();
+    if (!helpers_.empty()) stopwatch_.stop();
   }
 
  private:
   // What a thread last saw while it held the baton.
   struct Turn {
     std::uint64_t epoch;
-    std::uint64_t pushed;
+    // The thread must run it.
+    std::optional<CoreId> core;
     std::uint64_t notices;
     bool control_awake;
   };
@@ -113,12 +122,39 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     std::unique_lock lock(baton_);
     env_.resolver_awake = true;
     orchestrator_sleeps_ = true;
-    for (Turn turn = step_and_notify(); orchestrator_sleeps_; turn = step_and_notify()) {
+    Turn turn = step_and_notify();
+    for (; orchestrator_sleeps_; turn = step_and_notify()) {
       lock.unlock();
-      if (!run_cores()) rest(turn, caller_asleep_);
+      if (!run_cores(turn)) rest(turn, caller_asleep_);
       lock.lock();
     }
+    if (turn.core) {
+      env_.cores.push(*turn.core);
+      if (helper_asleep_.load(std::memory_order_relaxed)) wake_sleepers();
+    }
     return std::exchange(env_.orchestrator_awake, false);
+  }
+
+  // The caller's part of a run. With no kernel to run it goes on taking turns for a while, so that
+  // the control actors' state stays in its cache.
+  void attend() {
+    constexpr std::uint32_t kTurnsPerClockReading = 32;
+    std::uint32_t idle_turns = 0;
+    std::uint64_t until_ns = 0;
+    for (Turn turn = take_turn(); is_running(turn.epoch); turn = take_turn()) {
+      caller_turns_.store(caller_turns_.load(std::memory_order_relaxed) + 1,
+                          std::memory_order_relaxed);
+      if (run_cores(turn)) {
+        idle_turns = 0;
+      } else if (++idle_turns % kTurnsPerClockReading != 0) {
+        relax(idle_turns);
+      } else if (idle_turns == kTurnsPerClockReading) {
+        until_ns = read_ns(CLOCK_MONOTONIC) + kSpinBeforeSleepNs;
+      } else if (read_ns(CLOCK_MONOTONIC) > until_ns) {
+        sleep_through(turn, caller_asleep_);
+        idle_turns = 0;
+      }
+    }
   }
 
   // Runs kernels while there are any, and never waits.
@@ -127,12 +163,9 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
         helpers_.empty() ? 0 : read_ns(CLOCK_MONOTONIC) + kLongestStintNs;
     std::uint64_t now_ns = env_.now_ns();
     for (std::uint64_t kernels = 1;; ++kernels) {
-      std::optional<CoreId> core = env_.cores.pop();
-      if (!core) {
-        take_turn();
-        core = env_.cores.pop();
-        if (!core) return;
-      }
+      std::optional<CoreId> core = pop();
+      if (!core) core = core_from(take_turn());
+      if (!core) return;
       now_ns = run_core(*core, is_traced() ? env_.now_ns() : now_ns);
       if (!helpers_.empty() && std::has_single_bit(kernels) && read_ns(CLOCK_MONOTONIC) > until_ns)
         break;
@@ -141,7 +174,10 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   }
 
   [[nodiscard]] bool is_traced() const { return !machine_.run().traces.empty(); }
-  [[nodiscard]] std::uint64_t kernels_run() const { return env_.cores.popped() + baton_.kernels(); }
+  [[nodiscard]] std::uint64_t woken() const { return env_.woken.load(std::memory_order_relaxed); }
+  [[nodiscard]] Throughput throughput() const {
+    return {stopwatch_.ns(), woken() + baton_.kernels()};
+  }
   // Grows when there is news that is not a core with work.
   [[nodiscard]] std::uint64_t notices() const {
     return announced_.load(std::memory_order_relaxed) + roused_.load(std::memory_order_relaxed);
@@ -163,6 +199,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   void wake_sleepers() {
     caller_asleep_.store(false, std::memory_order_relaxed);
     helper_asleep_.store(false, std::memory_order_relaxed);
+    watcher_asleep_.store(false, std::memory_order_relaxed);
     alarm_.fetch_add(1, std::memory_order_release);
     alarm_.notify_all();
   }
@@ -192,7 +229,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   // Until a core has work or they are all waiting. The copy engine goes last of all. Returns false
   // if other threads have had turns meanwhile.
   bool step_control_actors() {
-    const std::uint64_t pushed = env_.cores.pushed();
+    const std::uint64_t woken_before = woken();
     const std::span<Scheduler> schedulers = machine_.schedulers();
     if (const std::uint64_t tasks = announced_.load(std::memory_order_acquire); tasks != noticed_) {
       noticed_ = tasks;
@@ -203,11 +240,10 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     }
     // A thread that is alone empties the queues first, which lets it go back to direct dispatch.
     const bool is_alone = sharers_ == 0 && baton_.can_be_kept();
-    if (is_alone && env_.cores.pushed() != pushed && ++turns_ % kTurnsPerResolving != 0)
-      return true;
+    if (is_alone && woken() != woken_before && ++turns_ % kTurnsPerResolving != 0) return true;
     do {
-      if (is_alone && env_.resolver_awake && machine_.can_dispatch_directly() &&
-          !dispatch_directly())
+      if (is_alone && env_.resolver_awake && woken() == woken_before &&
+          machine_.can_dispatch_directly() && !dispatch_directly())
         return false;
       if (std::exchange(env_.resolver_awake, false)) machine_.resolver().step(env_);
       if (std::exchange(env_.schedulers_awake, false)) {
@@ -218,7 +254,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
           if (!scheduler.dispatch(env_)) break;
         }
       }
-      if (env_.cores.pushed() != pushed) return true;
+      if (woken() != woken_before) return true;
       if (std::exchange(env_.copy_engine_awake, false)) machine_.run().copy_engine.step(env_);
     } while (env_.any_awake());
     return true;
@@ -231,8 +267,11 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
 
   // With the baton.
   Turn step_and_notify(bool leaving = false) {
-    while (is_running(epoch()) && !step_control_actors()) {
-    }
+    // A recall of the baton ends the turn, before any core is woken.
+    do {
+      env_.takes_a_core = !leaving;
+    } while (is_running(epoch()) && !step_control_actors());
+    env_.takes_a_core = false;
     if (is_running(epoch())) {
       const bool awake = env_.any_awake();
       const bool quiet =
@@ -246,8 +285,9 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
         orchestrator_sleeps_ = false;
         roused_.store(roused_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
       }
-      // This thread takes one core itself, unless it is leaving.
-      const bool surplus = env_.cores.pushed() - env_.cores.popped() > (leaving ? 0 : 1) || awake;
+      const bool surplus = (caller_asleep_.load(std::memory_order_relaxed) ||
+                            helper_asleep_.load(std::memory_order_relaxed)) &&
+                           (awake || !env_.cores.empty());
       if ((caller_asleep_.load(std::memory_order_relaxed) &&
            (surplus || over || roused || leaving)) ||
           (helper_asleep_.load(std::memory_order_relaxed) &&
@@ -255,8 +295,8 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
         wake_sleepers();
       }
     }
-    return {epoch(), env_.cores.pushed(), noticed_ + roused_.load(std::memory_order_relaxed),
-            env_.any_awake()};
+    return {epoch(), std::exchange(env_.own_core, std::nullopt),
+            noticed_ + roused_.load(std::memory_order_relaxed), env_.any_awake()};
   }
 
   // Returns the time at which the kernel ended.
@@ -267,10 +307,16 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     return core.execute(env_);
   }
 
-  bool run_cores() {
-    std::optional<CoreId> core = env_.cores.pop();
+  std::optional<CoreId> pop() {
+    return env_.cores.pop(
+        [this](CoreId core) { __builtin_prefetch(&machine_.core(core).registers, 1); });
+  }
+  std::optional<CoreId> core_from(const Turn& turn) { return turn.core ? turn.core : pop(); }
+
+  bool run_cores(const Turn& turn) {
+    std::optional<CoreId> core = core_from(turn);
     if (!core) return false;
-    for (std::uint64_t now_ns = env_.now_ns(); core; core = env_.cores.pop()) {
+    for (std::uint64_t now_ns = env_.now_ns(); core; core = pop()) {
       // The last kernel's end may be before this one's producer ended on another thread.
       if (is_traced()) now_ns = env_.now_ns();
       now_ns = run_core(*core, now_ns);
@@ -278,82 +324,122 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     return true;
   }
 
-  // Waits until something has happened since `turn`.
-  void rest(const Turn& turn, std::atomic<bool>& asleep) {
-    if (turn.control_awake) return;
-    const auto unchanged = [&] {
-      return env_.cores.pushed() == turn.pushed && epoch() == turn.epoch &&
-             notices() == turn.notices && !stopping_.load(std::memory_order_relaxed);
-    };
-    const std::uint64_t until_ns = read_ns(CLOCK_MONOTONIC) + kSpinBeforeSleepNs;
-    for (std::uint32_t round = 0; read_ns(CLOCK_MONOTONIC) < until_ns; ++round) {
-      if (!unchanged()) return;
-      // Each look takes a cache line from the thread that is working.
-      for (std::uint32_t pause = 0; pause < 4; ++pause) relax(round * 4 + pause);
+  [[nodiscard]] bool has_news_since(const Turn& turn) const {
+    return turn.control_awake || !env_.cores.empty() || epoch() != turn.epoch ||
+           notices() != turn.notices || stopping_.load(std::memory_order_relaxed);
+  }
+
+  // Returns whether it came to hold in time.
+  template <class Condition>
+  static bool spin_until(std::uint64_t limit_ns, const Condition& holds) {
+    constexpr std::uint32_t kRoundsPerClockReading = 8;
+    const std::uint64_t until_ns = read_ns(CLOCK_MONOTONIC) + limit_ns;
+    for (std::uint32_t round = 1; !holds(); relax(round++)) {
+      if (round % kRoundsPerClockReading == 0 && read_ns(CLOCK_MONOTONIC) > until_ns) return false;
     }
+    return true;
+  }
+
+  // Both wait until something has happened since `turn`.
+  void rest(const Turn& turn, std::atomic<bool>& asleep) {
+    if (!spin_until(kSpinBeforeSleepNs, [&] { return has_news_since(turn); }))
+      sleep_through(turn, asleep);
+  }
+  void sleep_through(const Turn& turn, std::atomic<bool>& asleep) {
+    sleep_unless(asleep, [&] { return has_news_since(turn); });
+  }
+  template <class Condition>
+  void sleep_unless(std::atomic<bool>& asleep, const Condition& has_news) {
     std::unique_lock lock(baton_);
-    if (!unchanged()) return;
+    if (has_news() || stopping_.load(std::memory_order_relaxed)) return;
     asleep.store(true, std::memory_order_relaxed);
     const std::uint32_t alarm = alarm_.load(std::memory_order_relaxed);
     lock.unlock();
     alarm_.wait(alarm, std::memory_order_acquire);
   }
 
-  void help() {
-    while (!stopping_.load(std::memory_order_relaxed)) {
-      work_while_useful();
-      watch();
-    }
+  void help(std::uint32_t threads) {
+    SharingJudge judge(threads);
+    while (watch(judge)) take_part(judge);
   }
 
-  void work_while_useful() {
+  // Returns false when the pool stops.
+  bool watch(SharingJudge& judge) {
+    std::chrono::microseconds interval = kFirstWatchInterval;
+    for (std::uint32_t quiet = 0; !stopping_.load(std::memory_order_relaxed);) {
+      const std::uint64_t epoch_before = epoch();
+      std::this_thread::sleep_for(interval);
+      if (judge.should_join(throughput())) return true;
+      interval = std::min(interval + kFirstWatchInterval / 2, kLongestWatchInterval);
+      quiet = is_running(epoch_before) || epoch() != epoch_before ? 0 : quiet + 1;
+      if (quiet < kQuietWatches) continue;
+      sleep_unless(watcher_asleep_, [&] { return epoch() != epoch_before; });
+      interval = kFirstWatchInterval;
+    }
+    return false;
+  }
+
+  void take_part(SharingJudge& judge) {
+    // Another thread's counts are costly to read.
+    constexpr std::uint64_t kJudgingIntervalNs = 50'000;
     {
       const std::scoped_lock lock(baton_);
       ++sharers_;
     }
-    std::uint64_t patience = kPatience;
-    while (patience > 0 && !stopping_.load(std::memory_order_relaxed)) {
-      const Turn turn = take_turn();
-      std::optional<CoreId> core = env_.cores.pop();
+    // The caller's count of turns when it last let this thread wait in vain.
+    std::optional<std::uint64_t> absent_since;
+    for (std::uint64_t now_ns = read_ns(CLOCK_MONOTONIC), judged_ns = now_ns;
+         !stopping_.load(std::memory_order_relaxed);) {
+      std::optional<CoreId> core = pop();
       if (!core) {
-        --patience;
-        rest(turn, helper_asleep_);
+        const Turn turn = take_turn();
+        core = core_from(turn);
+        if (!core) rest(turn, helper_asleep_);
       }
-      for (; core; core = patience > 0 ? env_.cores.pop() : std::nullopt) {
-        const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
+      const std::uint64_t start_ns = now_ns = read_ns(CLOCK_MONOTONIC);
+      if (core) {
         run_core(*core, env_.now_ns());
-        patience = std::min(patience - 1 + (read_ns(CLOCK_MONOTONIC) - start_ns) / kWorthSharingNs,
-                            kPatience);
+        now_ns = read_ns(CLOCK_MONOTONIC);
+        judge.note_own_kernel(now_ns - start_ns);
       }
+      if (now_ns > judged_ns + kJudgingIntervalNs) {
+        judged_ns = now_ns;
+        if (judge.should_leave(throughput())) break;
+      }
+      if (core)
+        leave_the_turn_to_the_caller(kWaitForCallerNs + (now_ns - start_ns) / 16, absent_since);
     }
     const std::scoped_lock lock(baton_);
     step_and_notify(/*leaving=*/true);
     --sharers_;
   }
 
-  // Returns when runs are slow, or there have been none for a while.
-  void watch() {
-    for (std::uint32_t quiet = 0;
-         quiet < kQuietWatches && !stopping_.load(std::memory_order_relaxed);) {
-      const std::uint64_t epoch_before = epoch();
-      const std::uint64_t kernels_before = kernels_run();
-      const std::uint64_t start_ns = read_ns(CLOCK_MONOTONIC);
-      std::this_thread::sleep_for(kWatchInterval);
-      if (epoch() != epoch_before) {
-        if (last_run_was_slow_.load(std::memory_order_relaxed)) return;
-        quiet = 0;
-      } else if (!is_running(epoch_before)) {
-        ++quiet;
-      } else if ((kernels_run() - kernels_before) * kWorthSharingNs <
-                 read_ns(CLOCK_MONOTONIC) - start_ns) {
-        return;
-      }
-    }
+  // A turn would move all the control actors' state to this thread's cache, and the next back.
+  void leave_the_turn_to_the_caller(std::uint64_t limit_ns,
+                                    std::optional<std::uint64_t>& absent_since) {
+    if (absent_since && *absent_since == caller_turns_.load(std::memory_order_relaxed)) return;
+    absent_since.reset();
+    if (!spin_until(limit_ns, [this] { return !env_.cores.empty(); }))
+      absent_since = caller_turns_.load(std::memory_order_relaxed);
   }
 
+  // Each group has cache lines of its own. Waiting threads keep reading the first, which seldom
+  // changes. Only the holder of the baton writes it, but for the last two.
   Machine& machine_;
-  // Guards the control actors, their wake-ups, and writes to all down to `epoch_`.
-  Baton baton_;
+  // Counts the ends of the orchestrator's sleeps.
+  std::atomic<std::uint64_t> roused_ = 0;
+  std::atomic<bool> caller_asleep_ = false;
+  std::atomic<bool> helper_asleep_ = false;
+  std::atomic<bool> watcher_asleep_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<std::uint32_t> alarm_ = 0;
+  std::atomic<std::uint64_t> epoch_ = 0;
+  Stopwatch stopwatch_;
+  // Tasks of all streamed runs.
+  alignas(kCacheLine) std::atomic<std::uint64_t> announced_ = 0;
+
+  // Guards the control actors, their wake-ups, and this group.
+  alignas(kCacheLine) Baton baton_;
   // The helpers that take part, asleep or not. While there are none, the caller is alone.
   std::uint32_t sharers_ = 0;
   std::uint32_t turns_ = 0;
@@ -361,16 +447,8 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   bool orchestrator_sleeps_ = false;
   // How many of `announced_` the resolver was woken for.
   std::uint64_t noticed_ = 0;
-  // Counts the ends of the orchestrator's sleeps.
-  std::atomic<std::uint64_t> roused_ = 0;
-  std::atomic<bool> caller_asleep_ = false;
-  std::atomic<bool> helper_asleep_ = false;
-  std::atomic<bool> stopping_ = false;
-  std::atomic<std::uint32_t> alarm_ = 0;
-  std::atomic<std::uint64_t> epoch_ = 0;
-  std::atomic<bool> last_run_was_slow_ = false;
-  // Tasks of all streamed runs.
-  std::atomic<std::uint64_t> announced_ = 0;
+
+  alignas(kCacheLine) std::atomic<std::uint64_t> caller_turns_ = 0;
   ThreadedEnv env_;
   std::vector<std::thread> helpers_;
 };

@@ -48,7 +48,13 @@ class ThreadedEnv : public AtomicAccess {
   static std::uint32_t decrement(Shared<std::uint32_t>& count) { return add(count, ~0U); }
 
   // Control actors call these, so the baton guards them.
-  void wake_core(CoreId core) { cores.push(core); }
+  void wake_core(CoreId core) {
+    woken.store(woken.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    if (std::exchange(takes_a_core, false))
+      own_core = core;
+    else
+      cores.push(core);
+  }
   void wake_schedulers() { schedulers_awake = true; }
   void offer_work() { work_offered = true; }
   void wake_resolver() { resolver_awake = true; }
@@ -62,13 +68,19 @@ class ThreadedEnv : public AtomicAccess {
   [[nodiscard]] std::uint64_t now_ns() const { return read_ns(clock) - origin_ns; }
 
   CoreQueue cores;
+  // The first core of a turn goes to the thread that takes it, unless that is leaving. No other can
+  // then snatch a chain's next task, and move the chain to its own cache.
+  bool takes_a_core = false;
+  std::optional<CoreId> own_core;
+  // Counts the calls of wake_core().
+  std::atomic<std::uint64_t> woken = 0;
   bool schedulers_awake = false;
   bool work_offered = false;
   bool resolver_awake = false;
   bool copy_engine_awake = false;
   bool orchestrator_awake = false;
 
-  clockid_t clock = CLOCK_MONOTONIC;
+  alignas(kCacheLine) clockid_t clock = CLOCK_MONOTONIC;
   std::uint64_t origin_ns = 0;
 };
 
