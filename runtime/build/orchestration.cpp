@@ -60,6 +60,12 @@ Submitted Submitter::submit(const MixKernels& kernels, const TaskArgs& args, Sit
     if (kernel->has_value()) work.lane_mask |= 1U << lane;
     work.kernels[lane++] = kernel->value_or(KernelId::kNone);
   }
+  if (std::has_single_bit(work.lane_mask)) {
+    lane = std::countr_zero(work.lane_mask);
+    const KernelSpec* spec = builder_.kernels().spec(work.kernels[lane]);
+    if (spec != nullptr && spec->own_lane() == static_cast<Lane>(lane))
+      return submit(work.kernels[lane], args, site);
+  }
   return recorder_.submit(work, args, site);
 }
 
