@@ -20,7 +20,7 @@ CLANG_PACKAGES=(clang-19 libclang-rt-19-dev lld-19 llvm-19)
 HARNESS_PACKAGES=(libcli11-dev nlohmann-json3-dev jq)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-jsonschema)
 BENCH_PACKAGES=(libbenchmark-dev libtbb-dev libomp-19-dev libstarpu-dev libopenblas-dev
-  libcli11-dev)
+  libcli11-dev time)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck black mypy)
 
 say() { printf '==> %s\n' "$*" >&2; }

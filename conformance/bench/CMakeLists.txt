@@ -1,7 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(lockstep_bench graphs.cpp main.cpp)
+add_executable(lockstep_bench
+  command.cpp commands.cpp graphs.cpp harness.cpp main.cpp program_files.cpp)
 lockstep_configure(lockstep_bench)
+target_compile_definitions(lockstep_bench PRIVATE LOCKSTEP_CORPUS_DIR="${PROJECT_SOURCE_DIR}/corpus")
 target_link_libraries(lockstep_bench PRIVATE
   lockstep::bench_parts lockstep::qwen CLI11::CLI11 fmt::fmt)
 # Optimising CLI11 costs far more build time than it saves.

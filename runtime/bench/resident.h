@@ -21,6 +21,7 @@ class ResidentCopies {
 
   void copy_back() const {
     for (std::size_t i = 0; i < args_.tensors().size(); ++i) {
+      if (host_.tensors()[i].destination.empty()) continue;
       or_throw(device_.copy_from(host_.tensors()[i].destination, *args_.tensors()[i].resident));
     }
   }

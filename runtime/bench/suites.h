@@ -15,6 +15,9 @@ struct Setting {
 [[nodiscard]] Summarize add_overhead(const Setting& setting);
 // How short a task can be and still gain from the threads.
 [[nodiscard]] Summarize add_granularity(const Setting& setting);
+// The built-in kernels, beside a BLAS and memcpy.
+[[nodiscard]] Summarize add_gemm(const Setting& setting);
+[[nodiscard]] Summarize add_elementwise();
 // Time and memory per task, as the number of tasks grows.
 [[nodiscard]] Summarize add_growth(const Setting& setting);
 

@@ -1,8 +1,11 @@
+// CMake lists a call for each library that it has found.
+#include "runtime/bench/blas.h"
 #include "runtime/bench/contenders.h"
 
 namespace lockstep::bench {
 
-// CMake lists a call for each library that it has found.
 std::vector<Peer> peers() { return {LOCKSTEP_PEERS}; }
+
+std::optional<Blas> blas() { return {LOCKSTEP_BLAS}; }
 
 }  // namespace lockstep::bench
