@@ -2,6 +2,7 @@
 // then stays inside its views even if they overlap.
 #pragma once
 
+#include "runtime/kernel/builtin/vectors.h"
 #include "runtime/kernel/context.h"
 
 namespace lockstep::builtin {
@@ -13,6 +14,8 @@ void mul(const KernelContext& context);
 void add_scalar(const KernelContext& context);
 void accumulate(const KernelContext& context);
 void matmul(const KernelContext& context);
+// For tests of the widths that matmul() would not pick on this host.
+void matmul_on(VectorWidth width, const KernelContext& context);
 void stamp(const KernelContext& context);
 void reduce_add(const KernelContext& context);
 void copy_async(const KernelContext& context);
