@@ -17,17 +17,21 @@ namespace fs = std::filesystem;
 
 struct TextFile {
   fs::path path;
-  std::string (*text_of)(const RunRecord& record);
+  std::function<void(const RunRecord&, const props::TextSink&)> write;
 };
+
+auto at_once(std::string (*text_of)(const RunRecord&)) {
+  return [text_of](const RunRecord& record, const props::TextSink& sink) { sink(text_of(record)); };
+}
 
 std::vector<TextFile> text_files(const Arguments& arguments) {
   const DiagnosticFlags& flags = arguments.diagnostics;
   std::vector<TextFile> files{
-      {arguments.output, chrome_trace},
-      {flags.deps, [](const RunRecord& record) { return graph_json(record.graph); }},
-      {flags.dot, [](const RunRecord& record) { return graph_dot(record.graph); }},
-      {flags.stats, statistics_json},
-      {flags.pmu, pmu_csv}};
+      {arguments.output, write_chrome_trace},
+      {flags.deps, at_once([](const RunRecord& record) { return graph_json(record.graph); })},
+      {flags.dot, at_once([](const RunRecord& record) { return graph_dot(record.graph); })},
+      {flags.stats, at_once(statistics_json)},
+      {flags.pmu, at_once(pmu_csv)}};
   std::erase_if(files, [](const TextFile& file) { return file.path.empty(); });
   return files;
 }
@@ -52,8 +56,10 @@ Result<RunReport> run_with_diagnostics(const Arguments& arguments, Worker& worke
   const Result<RunRecord> record = record_run(worker, args, orchestrate, std::move(options), dump);
   LOCKSTEP_TRY(record);
   for (const TextFile& file : files) {
-    const std::string text = file.text_of(*record);
-    LOCKSTEP_TRY(props::write_file(file.path, std::as_bytes(std::span(text))));
+    props::FileBatch batch;
+    LOCKSTEP_TRY(batch.add_in_pieces(
+        file.path, [&](const props::TextSink& sink) { file.write(*record, sink); }));
+    LOCKSTEP_TRY(batch.commit());
   }
   if (dump) LOCKSTEP_TRY(write_dump(record->arguments, record->graph, flags.dump));
   if (record->arguments.omitted > 0) {

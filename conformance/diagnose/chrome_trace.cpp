@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+#include <unordered_map>
+
+#include "conformance/diagnose/piece_writer.h"
 #include "conformance/diagnose/swimlanes.h"
 #include "conformance/diagnose/timing.h"
 #include "conformance/text/json_text.h"
@@ -9,8 +13,6 @@
 
 namespace lockstep::conformance {
 namespace {
-
-using props::json_string;
 
 // Viewers treat thread 0 as the idle thread, so a core's is its id plus one, and the other lanes
 // count from here.
@@ -21,29 +23,70 @@ struct Track {
   std::uint32_t thread;
 };
 
-// The start of a span that an arrow can hold on to.
-struct Anchor {
-  Track track;
-  std::uint64_t time_ns;
+// Where and when a span starts, as the members of an event. The span and each of its arrows repeat
+// them, so they are printed once.
+class Place {
+ public:
+  Place() = default;
+  Place(Track track, std::uint64_t ns) {
+    const char* end = print_parts(text_.data(), R"(,"pid":)", track.process, R"(,"tid":)",
+                                  track.thread, R"(,"ts":)", TimeNs{ns});
+    size_ = static_cast<std::uint8_t>(end - text_.data());
+  }
+
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::string_view text() const { return {text_.data(), size_}; }
+
+ private:
+  // Enough for any thread and time, since a process is one digit.
+  std::array<char, 63> text_;
+  std::uint8_t size_ = 0;
+};
+
+// Users' names as JSON strings. A run repeats a few, so each is escaped once.
+class Quoter {
+ public:
+  std::string_view operator()(std::string_view name) {
+    if (last_ == nullptr || last_->first != name) {
+      auto found = quoted_.find(name);
+      if (found == quoted_.end()) {
+        found = quoted_.emplace(names_.emplace_back(name), props::json_string(name)).first;
+      }
+      last_ = &*found;
+    }
+    return last_->second;
+  }
+
+ private:
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, std::string> quoted_;
+  const std::pair<const std::string_view, std::string>* last_ = nullptr;
 };
 
 std::uint32_t process_of(LaneGroup group) { return 3 - std::to_underlying(group); }
 
-std::string microseconds(std::uint64_t ns) { return fmt::format("{}.{:03}", ns / 1000, ns % 1000); }
-
+// Every event but the first starts with its separator.
 class TraceWriter {
  public:
-  explicit TraceWriter(const RunRecord& record)
-      : record_(record), graph_(record.graph), calls_(graph_.tasks.size()) {
+  TraceWriter(const RunRecord& record, PieceWriter& out)
+      : record_(record),
+        graph_(record.graph),
+        out_(out),
+        calls_(graph_.tasks.size(), kNoIndex),
+        anchors_(record.blocks.size()) {}
+
+  void write_events() {
     name_process(LaneGroup::kCores, "Cores");
     std::uint32_t next_thread = kFirstOtherThread;
     LaneGroup named = LaneGroup::kCores;
-    for (const Swimlane& lane : swimlanes(record)) {
+    for (const Swimlane& lane : swimlanes(record_)) {
       if (lane.group == LaneGroup::kCores) {
-        add_lane(lane, track_of(record.blocks[lane.spans.front().detail]));
+        const CoreId core = record_.blocks[lane.spans.front().detail].core;
+        add_lane(lane, {process_of(lane.group), std::to_underlying(core) + 1});
         continue;
       }
       if (std::exchange(named, lane.group) != lane.group) {
+        out_.write(",");
         name_process(lane.group, lane.group == LaneGroup::kGraphs ? "Graph Execution" : "Control");
       }
       add_lane(lane, {process_of(lane.group), next_thread++});
@@ -51,20 +94,10 @@ class TraceWriter {
     add_arrows();
   }
 
-  [[nodiscard]] std::span<const std::string> events() const { return events_; }
-
  private:
-  static Track track_of(const BlockEvent& block) {
-    return {process_of(LaneGroup::kCores), std::to_underlying(block.core) + 1};
-  }
-
-  void add(char phase, std::string_view name, Track track, std::string_view members) {
-    events_.push_back(fmt::format(R"({{"ph": "{}", "name": {}, "pid": {}, "tid": {}, {}}})", phase,
-                                  json_string(name), track.process, track.thread, members));
-  }
-
   void add_name(std::string_view of_what, Track track, std::string_view name) {
-    add('M', of_what, track, fmt::format(R"("args": {{"name": {}}})", json_string(name)));
+    out_.write("\n", R"({"ph":"M","name":")", of_what, R"(","pid":)", track.process, R"(,"tid":)",
+               track.thread, R"(,"args":{"name":)", quote_(name), "}}");
   }
 
   void name_process(LaneGroup group, std::string_view name) {
@@ -74,99 +107,114 @@ class TraceWriter {
              fmt::format("{} ({} simulator, {})", name, record_.arch->name, clock));
   }
 
-  [[nodiscard]] std::string details_of(const Span& span, LaneGroup group) const {
-    if (span.task == kNoIndex) return fmt::format(R"("amount": {})", span.detail);
+  void add_details(const Span& span, LaneGroup group) {
+    if (span.task == kNoIndex) return out_.write(R"("amount":)", span.detail);
     const GraphTask& task = graph_.tasks[span.task];
-    std::string details = task.call == kNoIndex
-                              ? fmt::format(R"("id": {}, "task": {})", span.task, task.number)
-                              : fmt::format(R"("id": {}, "graph": {}, "node": {}, "path": "{}")",
-                                            span.task, json_string(graph_.tasks[task.call].graph),
-                                            task.number, path_text(graph_.path_of(span.task)));
+    if (task.call == kNoIndex) {
+      out_.write(R"("id":)", span.task, R"(,"task":)", task.number);
+    } else {
+      out_.write(R"("id":)", span.task, R"(,"graph":)", quote_(graph_.tasks[task.call].graph),
+                 R"(,"node":)", task.number, R"(,"path":")", path_text(graph_.path_of(span.task)),
+                 "\"");
+    }
     if (group == LaneGroup::kCores) {
       const BlockEvent& block = record_.blocks[span.detail];
-      details +=
-          fmt::format(R"(, "kernel": {}, "block": {})", json_string(kernel_of(block)), block.block);
+      out_.write(R"(,"kernel":)", quote_(kernel_of(block)), R"(,"block":)", block.block);
     }
-    return details;
   }
 
   [[nodiscard]] const std::string& kernel_of(const BlockEvent& block) const {
     return graph_.tasks[block.task].kernels[std::to_underlying(block.lane)];
   }
 
-  [[nodiscard]] std::string name_of(const Span& span, LaneGroup group) const {
-    if (span.task == kNoIndex) return std::string(span.what);
+  [[nodiscard]] std::string_view quoted_name(const Span& span, LaneGroup group) {
+    if (span.task == kNoIndex) return quote_(span.what);
     const GraphTask& task = graph_.tasks[span.task];
-    if (group == LaneGroup::kGraphs) return task.title();
     if (group == LaneGroup::kCores) {
-      return task.name.empty() ? kernel_of(record_.blocks[span.detail]) : task.name;
+      return quote_(task.name.empty() ? kernel_of(record_.blocks[span.detail]) : task.name);
     }
     const std::string title = task.title();
-    return title == span.what ? title : fmt::format("{}: {}", span.what, title);
+    const bool says_all = group == LaneGroup::kGraphs || title == span.what;
+    return quote_(says_all ? title : fmt::format("{}: {}", span.what, title));
   }
 
   void add_lane(const Swimlane& lane, Track track) {
+    out_.write(",");
     add_name("thread_name", track, lane.name);
     for (const Span& span : lane.spans) {
-      const bool is_marker = span.task != kNoIndex && !span.what.empty();
-      const std::string extent =
-          is_marker ? R"("s": "t")" : R"("dur": )" + microseconds(span.end_ns - span.start_ns);
-      add(is_marker ? 'i' : 'X', name_of(span, lane.group), track,
-          fmt::format(R"("ts": {}, {}, "args": {{{}}})", microseconds(span.start_ns), extent,
-                      details_of(span, lane.group)));
-      if (lane.group == LaneGroup::kGraphs && span.end_ns > span.start_ns) {
-        calls_[span.task] = {track, span.start_ns};
+      const Place place(track, span.start_ns);
+      const std::string_view name = quoted_name(span, lane.group);
+      if (span.task != kNoIndex && !span.what.empty()) {
+        out_.write(",\n", R"({"ph":"i","name":)", name, place.text(), R"(,"s":"t","args":{)");
+      } else {
+        out_.write(",\n", R"({"ph":"X","name":)", name, place.text(), R"(,"dur":)",
+                   TimeNs{span.end_ns - span.start_ns}, R"(,"args":{)");
+      }
+      add_details(span, lane.group);
+      out_.write("}}");
+
+      // An arrow cannot hold on to a span without length.
+      if (span.end_ns == span.start_ns) continue;
+      if (lane.group == LaneGroup::kCores) anchors_[span.detail] = place;
+      if (lane.group == LaneGroup::kGraphs) {
+        calls_[span.task] = size32(anchors_);
+        anchors_.push_back(place);
       }
     }
-  }
-
-  [[nodiscard]] std::optional<Anchor> anchor_of(std::uint32_t block) const {
-    if (block == kNoIndex) return std::nullopt;
-    const BlockEvent& event = record_.blocks[block];
-    if (event.end_ns == event.start_ns) return std::nullopt;
-    return Anchor{track_of(event), event.start_ns};
   }
 
   // From the last block behind each edge to the consumer's first block, or its call's span.
   void add_arrows() {
     const std::vector<TaskTiming> timings = task_timings(record_);
+    const auto is_anchor = [&](std::uint32_t at) {
+      return at != kNoIndex && !anchors_[at].empty();
+    };
     std::uint64_t arrows = 0;
     for (std::uint32_t task = 0; task < graph_.tasks.size(); ++task) {
-      const std::optional<Anchor> to =
-          calls_[task] ? calls_[task] : anchor_of(timings[task].first_block);
+      const std::uint32_t to = calls_[task] != kNoIndex ? calls_[task] : timings[task].first_block;
+      if (!is_anchor(to)) continue;
       for (const GraphEdge& edge : graph_.tasks[task].edges) {
         const std::uint32_t last = timings[edge.producer].last;
-        if (!to || last == kNoIndex) continue;
-        const std::optional<Anchor> from = anchor_of(timings[last].last_block);
-        if (!from) continue;
-        const std::string_view cause = conformance::name_of(edge.reasons.front().cause);
-        const std::string common = fmt::format(R"("cat": "dependency", "id": {})", ++arrows);
-        add('s', cause, from->track,
-            fmt::format(R"({}, "ts": {})", common, microseconds(from->time_ns)));
-        add('f', cause, to->track,
-            fmt::format(R"({}, "ts": {}, "bp": "e")", common, microseconds(to->time_ns)));
+        if (last == kNoIndex || !is_anchor(timings[last].last_block)) continue;
+        std::array<char, 96> text;
+        const std::string_view common(
+            text.data(),
+            print_parts(text.data(), R"(,"name":")", name_of(edge.reasons.front().cause),
+                        R"(","cat":"dependency","id":)", ++arrows));
+        out_.write(",\n", R"({"ph":"s")", common, anchors_[timings[last].last_block].text(), "},\n",
+                   R"({"ph":"f")", common, anchors_[to].text(), R"(,"bp":"e"})");
       }
     }
   }
 
   const RunRecord& record_;
   const TaskGraph& graph_;
-  std::vector<std::optional<Anchor>> calls_;
-  std::vector<std::string> events_;
+  PieceWriter& out_;
+  Quoter quote_;
+  // By task: a call's anchor.
+  std::vector<std::uint32_t> calls_;
+  // The blocks', then the calls'.
+  std::vector<Place> anchors_;
 };
 
 }  // namespace
 
-std::string chrome_trace(const RunRecord& record) {
+void write_chrome_trace(const RunRecord& record, const props::TextSink& sink) {
   JsonObject about;
   about.text("arch", record.arch->name).text("runtime", record.runtime_name());
   about.text("clock", record.clock());
   if (!record.verdict) about.text("error", to_string(record.verdict.error()));
-  return JsonObject()
-      .text("displayTimeUnit", "ns")
-      .json("otherData", about.str())
-      .json("traceEvents", json_lines(TraceWriter(record).events()))
-      .line();
+  PieceWriter out(sink);
+  out.write(R"({"displayTimeUnit": "ns", "otherData": )", about.str(), R"(, "traceEvents": [)");
+  TraceWriter(record, out).write_events();
+  out.write("\n]}\n");
+  out.flush();
+}
+
+std::string chrome_trace(const RunRecord& record) {
+  std::string text;
+  write_chrome_trace(record, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 }  // namespace lockstep::conformance

@@ -28,7 +28,10 @@ class Expander {
     std::vector<bool> touched(image.buffers.size());
     std::uint32_t submitted = 0;
     for (const TaskRecord& record : image.tasks) {
-      GraphTask task{.kind = kind_of(image, record, touched), .call = call, .number = submitted};
+      GraphTask& task = graph_.tasks.emplace_back();
+      task.kind = kind_of(image, record, touched);
+      task.call = call;
+      task.number = submitted;
       if (task.kind != TaskKind::kJoin) {
         const TaskLabel label = labels.at(submitted++);
         task.name = label.name;
@@ -37,10 +40,10 @@ class Expander {
       add_operands(image, record, places, task);
       if (task.kind == TaskKind::kKernel) add_launch(image, record, task);
       if (task.kind == TaskKind::kGraph) add_callee(callee_of(image, record).view, task);
+      task.edges.reserve(image.producers_of(record).size());
       for (const std::uint32_t producer : image.producers_of(record)) {
         task.edges.push_back({first + producer, {}});
       }
-      graph_.tasks.push_back(std::move(task));
     }
     for (std::uint32_t index = 0; index < image.tasks.size(); ++index) {
       if (image.tasks[index].kind != TaskKind::kGraph) continue;
@@ -87,6 +90,7 @@ class Expander {
 
   void add_operands(const Image& image, const TaskRecord& record, std::span<const Placement> places,
                     GraphTask& task) const {
+    task.uses.reserve(image.args_of(record).size());
     for (const ArgRecord& arg : image.args_of(record)) {
       const Placement& place = places[arg.buffer];
       task.uses.push_back({place.tensor, place.offset + arg.offset,
@@ -150,7 +154,11 @@ std::vector<bool> ordered_with(const TaskGraph& graph, std::uint32_t task) {
 }  // namespace
 
 bool TensorUse::shares_an_element_with(const TensorUse& other) const {
-  return tensor == other.tensor && layout.elements() != 0 && other.layout.elements() != 0 &&
+  const auto is_empty = [](const Layout& of) {
+    return std::ranges::count(std::span(of.sizes).first(of.rank), 0U) != 0;
+  };
+  if (tensor != other.tensor || is_empty(layout) || is_empty(other.layout)) return false;
+  return offset == other.offset ||
          Footprint(layout).overlaps(Footprint(other.layout), std::int64_t{other.offset} - offset);
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <source_location>
 #include <span>
@@ -82,8 +83,8 @@ struct EdgeReason {
 
 struct GraphEdge {
   std::uint32_t producer;
-  // Never empty.
-  std::vector<EdgeReason> reasons;
+  // Never empty. They belong to the graph.
+  std::span<const EdgeReason> reasons;
 };
 
 struct GraphTask {
@@ -135,6 +136,8 @@ struct TaskGraph {
   // Numbered as in a Trace, so the top level comes first.
   std::vector<GraphTask> tasks;
   std::uint32_t top_level = 0;
+  // Of all edges. Copies of the graph share them.
+  std::shared_ptr<const std::vector<EdgeReason>> reasons;
 
   [[nodiscard]] const TensorUse& use(ArgumentRef argument) const {
     return tasks[argument.task].uses[argument.index];

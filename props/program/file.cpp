@@ -26,20 +26,27 @@ std::unexpected<Error> cannot(std::string_view verb, const fs::path& path, Errno
                                                std::generic_category().message(cause)));
 }
 
-Errno write_whole(int file, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    bytes = bytes.subspan(std::max<ssize_t>(written, 0));
+Errno write_whole(int file, const PiecewiseText& contents) {
+  Errno cause = 0;
+  try {
+    contents([&](std::string_view piece) {
+      while (cause == 0 && !piece.empty()) {
+        const ssize_t written = write(file, piece.data(), piece.size());
+        if (written < 0 && errno != EINTR) cause = errno;
+        piece.remove_prefix(std::max<ssize_t>(written, 0));
+      }
+    });
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
   }
-  return 0;
+  return cause;
 }
 
 // A network file system may report a full disk only on closing.
 Errno close_after(int file, Errno cause) { return close(file) == 0 || cause != 0 ? cause : errno; }
 
-Errno write_in_place(int file, std::span<const std::byte> bytes) {
-  return file < 0 ? errno : close_after(file, write_whole(file, bytes));
+Errno write_in_place(int file, const PiecewiseText& contents) {
+  return file < 0 ? errno : close_after(file, write_whole(file, contents));
 }
 
 bool is_open_as(int stream, const struct stat& file) {
@@ -58,7 +65,7 @@ fs::path end_of_links(fs::path path) {
 
 // Where the file system allows it, the draft gets its name only once it is whole, so that a process
 // which is killed meanwhile leaves nothing.
-Errno write_draft(const fs::path& draft, std::span<const std::byte> bytes, const struct stat* old) {
+Errno write_draft(const fs::path& draft, const PiecewiseText& contents, const struct stat* old) {
   constexpr mode_t kBeforeUmask = 0666;
   const mode_t mode = old != nullptr ? old->st_mode & 0777 : kBeforeUmask;
   int file = open((draft.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
@@ -70,7 +77,7 @@ Errno write_draft(const fs::path& draft, std::span<const std::byte> bytes, const
     if (file < 0) return errno;
   }
   if (old != nullptr) fchmod(file, mode);
-  Errno cause = write_whole(file, bytes);
+  Errno cause = write_whole(file, contents);
   if (cause == 0 && is_nameless &&
       linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     cause = errno;
@@ -111,6 +118,12 @@ FileBatch::~FileBatch() {
 }
 
 Status FileBatch::add(const fs::path& path, std::span<const std::byte> bytes) {
+  return add_in_pieces(path, [bytes](const TextSink& sink) {
+    sink({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  });
+}
+
+Status FileBatch::add_in_pieces(const fs::path& path, const PiecewiseText& contents) {
   const auto outcome = [&](Errno cause) {
     return cause == 0 ? Status() : cannot("write", path, cause);
   };
@@ -119,10 +132,10 @@ Status FileBatch::add(const fs::path& path, std::span<const std::byte> bytes) {
   if (!exists && errno != ENOENT) return outcome(errno);
   if (exists) {
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-      if (is_open_as(stream, old)) return outcome(write_whole(stream, bytes));
+      if (is_open_as(stream, old)) return outcome(write_whole(stream, contents));
     }
     if (!S_ISREG(old.st_mode)) {
-      return outcome(write_in_place(open(path.c_str(), O_WRONLY | O_CLOEXEC), bytes));
+      return outcome(write_in_place(open(path.c_str(), O_WRONLY | O_CLOEXEC), contents));
     }
     // Renaming would replace even a file that is protected.
     if (access(path.c_str(), W_OK) != 0) return outcome(errno);
@@ -131,7 +144,7 @@ Status FileBatch::add(const fs::path& path, std::span<const std::byte> bytes) {
   if (getentropy(&unique, sizeof unique) != 0) return outcome(errno);
   const fs::path target = end_of_links(path);
   drafts_.push_back({target.parent_path() / fmt::format(".lockstep-{:016x}.part", unique), target});
-  const Errno cause = write_draft(drafts_.back().path, bytes, exists ? &old : nullptr);
+  const Errno cause = write_draft(drafts_.back().path, contents, exists ? &old : nullptr);
   if (cause != 0) {
     unlink(drafts_.back().path.c_str());
     drafts_.pop_back();

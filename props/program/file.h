@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,10 @@ namespace lockstep::props {
 [[nodiscard]] Status write_file(const std::filesystem::path& path,
                                 std::span<const std::byte> bytes);
 
+// Contents that are too large to be worth holding at once hand their pieces to a sink.
+using TextSink = std::function<void(std::string_view piece)>;
+using PiecewiseText = std::function<void(const TextSink& sink)>;
+
 // Files that belong together, each written as by write_file: none is replaced until all are on the
 // disk. For one thread.
 class FileBatch {
@@ -31,6 +36,8 @@ class FileBatch {
   ~FileBatch();
 
   [[nodiscard]] Status add(const std::filesystem::path& path, std::span<const std::byte> bytes);
+  [[nodiscard]] Status add_in_pieces(const std::filesystem::path& path,
+                                     const PiecewiseText& contents);
   [[nodiscard]] Status commit();
 
  private:
