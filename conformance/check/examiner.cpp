@@ -101,7 +101,7 @@ std::uint32_t Examiner::choose_groups() {
 bool Examiner::run_marked_apart() {
   const std::uint32_t groups = choose_groups();
   marked_.load(windows_, Poison::everywhere());
-  spare_.load(windows_, Poison::everywhere());
+  spare_.load_writable(windows_, Poison::everywhere());
   std::optional overlaps =
       run_apart(crew_, *launch_, groups, marked_, spare_, settings_.by_lines, scratch_);
   if (!overlaps) return false;

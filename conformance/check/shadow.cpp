@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <new>
+#include <utility>
 
 #include "runtime/base/memory.h"
 
@@ -66,7 +67,7 @@ void Shadow::reserve(std::size_t window, std::int64_t bytes) {
   mapping = {static_cast<std::byte*>(start), static_cast<std::int64_t>(rounded)};
 }
 
-void Shadow::load(std::span<const Window> windows, Poison poison) {
+void Shadow::load(std::span<const Window> windows, Poison poison, bool only_writable) {
   if (mappings_.size() < windows.size()) {
     mappings_.resize(windows.size());
     arrays_.resize(windows.size());
@@ -96,6 +97,8 @@ void Shadow::load(std::span<const Window> windows, Poison poison) {
                window.real.width};
       bind(array.origin);
     }
+    if (only_writable && window.writable.empty()) continue;
+    mappings_[index].is_loaded = true;
     array.copy_from(window.real, window.copied);
     if (is_placed || has_bit(poison.undefined, index))
       array.fill(window.undefined, has_bit(poison.undefined, index) ? window.mark() : 0);
@@ -108,7 +111,8 @@ void Shadow::load(std::span<const Window> windows, Poison poison) {
 
 void Shadow::clear() {
   for (std::size_t index = 0; index < windows_.size(); ++index) {
-    if (!windows_[index].borrowed) arrays_[index].fill(windows_[index].all, 0);
+    if (std::exchange(mappings_[index].is_loaded, false))
+      arrays_[index].fill(windows_[index].all, 0);
   }
   windows_ = {};
 }

@@ -64,7 +64,11 @@ class Shadow {
   ~Shadow();
 
   // The windows must stay as they are until clear().
-  void load(std::span<const Window> windows, Poison poison);
+  void load(std::span<const Window> windows, Poison poison) { load(windows, poison, false); }
+  // For a copy that is only compared with, and never run on.
+  void load_writable(std::span<const Window> windows, Poison poison) {
+    load(windows, poison, true);
+  }
   void clear();
 
   [[nodiscard]] std::span<const Window> windows() const { return windows_; }
@@ -83,8 +87,10 @@ class Shadow {
   struct Mapping {
     std::byte* start = nullptr;
     std::int64_t bytes = 0;
+    bool is_loaded = false;
   };
 
+  void load(std::span<const Window> windows, Poison poison, bool only_writable);
   void reserve(std::size_t window, std::int64_t bytes);
 
   std::span<const Window> windows_;

@@ -4,6 +4,7 @@
 
 #include "conformance/check/fence.h"
 #include "runtime/base/checksum.h"
+#include "runtime/kernel/builtin/kernels.h"
 
 namespace lockstep::conformance {
 namespace {
@@ -49,6 +50,16 @@ bool is_in_graph(const FlatGraph& graph, std::uint32_t task, const KernelCall& c
   return true;
 }
 
+// These touch just what their signatures declare, in blocks that do not meet.
+bool is_plain_builtin(const KernelSpec& kernel) {
+  using Function = void (*)(const KernelContext&);
+  constexpr std::array<Function, 7> kPlain{builtin::fill,  builtin::copy,       builtin::add,
+                                           builtin::mul,   builtin::add_scalar, builtin::accumulate,
+                                           builtin::matmul};
+  const Function* function = kernel.function.target<Function>();
+  return kernel.signature && function != nullptr && std::ranges::count(kPlain, *function) != 0;
+}
+
 }  // namespace
 
 Watch::Watch(const Arch& arch, const CheckOptions& options, const FlatGraph* graph,
@@ -58,6 +69,8 @@ Watch::Watch(const Arch& arch, const CheckOptions& options, const FlatGraph* gra
       graph_(graph),
       questions_(questions),
       loose_(options.declarations == Declarations::kLoose),
+      trusts_builtins_(!loose_ && !options.portable && !options.run.kernel_wrapper &&
+                       questions.empty()),
       examiner_({loose_, options.portable, questions.thorough}) {
   if (loose_) seen_.definedness = initial_definedness(*graph, options);
 }
@@ -241,6 +254,11 @@ void Watch::note_waits(const Launch& launch, std::vector<Crew::CounterWait>& wai
 }
 
 Crew::Outcome Watch::execute(const Launch& launch, std::byte* const* buffers) {
+  if (trusts_builtins_ &&
+      is_plain_builtin(*launch.kernels[std::to_underlying(launch.lane_of(0))])) {
+    seen_.tasks_run.push_back(launch.task);
+    return unwatched_.run_all(launch, buffers, /*backwards=*/false);
+  }
   task_ = graph_ != nullptr ? graph_->task_numbered(launch.task) : kNoIndex;
   if (task_ != kNoIndex && !is_in_graph(*graph_, task_, launch.call)) task_ = kNoIndex;
   open_windows(launch, buffers);

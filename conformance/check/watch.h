@@ -33,6 +33,10 @@ struct Questions {
   std::vector<Counter> counters;
   // By reader: does it really read any of them?
   std::map<std::uint32_t, std::vector<Suspicion>> suspicions;
+
+  [[nodiscard]] bool empty() const {
+    return !thorough && traced.empty() && counters.empty() && suspicions.empty();
+  }
 };
 
 struct Observations {
@@ -120,6 +124,9 @@ class Watch {
   const FlatGraph* graph_;
   const Questions& questions_;
   const bool loose_;
+  // With nothing asked about them, the plain built-in kernels run once, on the real memory.
+  const bool trusts_builtins_;
+  Crew unwatched_;
   Examiner examiner_;
   Observations seen_;
   std::unordered_map<std::uint32_t, Gathering> gatherings_;

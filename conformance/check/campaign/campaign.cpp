@@ -129,6 +129,11 @@ Outcome Campaign::attempt(Trial trial, std::uint64_t seed) {
   if (choices.percent(50)) options.run.runtime = Runtime::kStreaming;
   if (trial == Trial::kCorrectLoose) options.declarations = Declarations::kLoose;
 
+  if (trial == Trial::kCorrect) {
+    // So that the built-in kernels are examined as a user's would be.
+    options.run.kernel_wrapper = [](std::uint32_t, const KernelSpec& kernel,
+                                    const KernelContext& context) { kernel.function(context); };
+  }
   if (trial == Trial::kLyingKernel) return judge_lie(worker, program, options, choices);
   if (trial > Trial::kRefused) {
     loosen_one(trial, program, choices);
