@@ -153,10 +153,13 @@ Summarize add_commands(const Setting& setting, const Programs& programs) {
       {"five", "5 tasks", corpus_program("examples/vector.json", "examples/vector.expected.json")},
       {"random", "random, 16,384 tasks", benched.back().file},
       {"product", "tiled product, 1024 square", write_tiled_product(folder)},
+      {"sums", "20 sums of 16 MiB", write_long_sums(folder)},
       {"small-sources", "sources, 3 graph calls",
        corpus_program("sources/graph_execution/program.json",
                       "sources/graph_execution/expected.json"),
        cached},
+      {"sums-sources", "sources, 320 sums of 1 MiB",
+       corpus_program("bench/sums.json", "bench/sums.expected.json"), cached},
       {"stencil-sources", "sources, stencil of 16,384 tasks",
        write_stencil_sources(folder, *stencil), cached}};
   benched.push_back(processes.back());

@@ -102,4 +102,16 @@ ProgramFile write_tiled_product(const fs::path& folder) {
       fmt::format(R"("corners":[{:.1f}])", fmt::join(std::vector(16, 2.0 * 3 * kSize), ",")));
 }
 
+ProgramFile write_long_sums(const fs::path& folder) {
+  std::vector<std::string> tasks(20,
+                                 R"({"kernel": "accumulate", "args": ["sum", "a"], "blocks": 48})");
+  tasks.emplace_back(R"({"kernel": "copy", "args": ["sum[::2097151]", "samples"]})");
+  const std::string tensors = R"("tensors": [
+    {"name": "a", "dtype": "f32", "shape": [4194304], "direction": "in", "fill": 2},
+    {"name": "sum", "dtype": "f32", "shape": [4194304], "direction": "temp", "fill": 1},
+    {"name": "samples", "dtype": "f32", "shape": [3], "direction": "out"}], )";
+  return write_program(folder / "sums.json", tensors + task_array(tasks), tasks.size(),
+                       R"("samples":[41.0,41.0,41.0])");
+}
+
 }  // namespace lockstep::bench

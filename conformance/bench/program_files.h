@@ -29,5 +29,7 @@ struct ProgramFile {
                                                 const TaskList& stencil);
 // A product of matrices of 1024 square, in 128 tasks on tiles of 256.
 [[nodiscard]] ProgramFile write_tiled_product(const std::filesystem::path& folder);
+// 20 tasks of 48 blocks, which each add 16 MiB to a sum. Checking costs most for such kernels.
+[[nodiscard]] ProgramFile write_long_sums(const std::filesystem::path& folder);
 
 }  // namespace lockstep::bench

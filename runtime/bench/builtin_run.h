@@ -8,7 +8,7 @@
 
 namespace lockstep::bench {
 
-// Whole runs of built-in kernels on resident tensors, so that staging is no part of the time.
+// Replays of built-in kernels on resident tensors, so that the time is nearly all theirs.
 class BuiltinRun : public Timed {
  public:
   using Submit = std::function<void(Orchestration&, const Builtins&)>;
@@ -20,7 +20,7 @@ class BuiltinRun : public Timed {
         orchestrate_([submit, kernels = or_throw(register_builtins(worker_.kernels()))](
                          Orchestration& graph) { submit(graph, kernels); }) {}
 
-  void run() override { or_throw(worker_.run(resident_.args(), orchestrate_, options_)); }
+  void run() override { resident_.run_or_replay(worker_, orchestrate_, options_); }
   void copy_back() const { resident_.copy_back(); }
 
  private:

@@ -30,11 +30,7 @@ class Replay : public WholeRun {
  public:
   using WholeRun::WholeRun;
 
-  void run() override {
-    or_throw(has_run_ ? worker_.replay(options_)
-                      : worker_.run(resident_.args(), orchestrate_, options_));
-    has_run_ = true;
-  }
+  void run() override { resident_.run_or_replay(worker_, orchestrate_, options_); }
 
   Words result() override {
     resident_.copy_back();
@@ -43,9 +39,6 @@ class Replay : public WholeRun {
 
  protected:
   ResidentCopies resident_{worker_.device(), args_};
-
- private:
-  bool has_run_ = false;
 };
 
 class CapturedLaunch : public Replay {

@@ -19,6 +19,12 @@ class ResidentCopies {
 
   [[nodiscard]] const RunArgs& args() const { return args_; }
 
+  // Runs the first time, and replays after that.
+  void run_or_replay(Worker& worker, const Orchestrate& orchestrate, const RunOptions& options) {
+    or_throw(has_run_ ? worker.replay(options) : worker.run(args_, orchestrate, options));
+    has_run_ = true;
+  }
+
   void copy_back() const {
     for (std::size_t i = 0; i < args_.tensors().size(); ++i) {
       if (host_.tensors()[i].destination.empty()) continue;
@@ -30,6 +36,7 @@ class ResidentCopies {
   Device& device_;
   const RunArgs& host_;
   RunArgs args_;
+  bool has_run_ = false;
 };
 
 }  // namespace lockstep::bench
