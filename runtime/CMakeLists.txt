@@ -19,7 +19,8 @@ add_subdirectory(pto)
 # This one replaces operator new, which would hide mismatched deletes from ASan in the others.
 list(FILTER tests EXCLUDE REGEX "/(allocation|failure)_test\\.cpp$")
 lockstep_test(allocation_test
-  SOURCES testing/counted_heap.cpp worker/allocation_test.cpp worker/failure_test.cpp
+  SOURCES
+    testing/cost_test.cpp testing/counted_heap.cpp worker/allocation_test.cpp worker/failure_test.cpp
   LIBRARIES lockstep::runtime)
 lockstep_test(runtime_test SOURCES ${tests} LIBRARIES lockstep::runtime)
 
