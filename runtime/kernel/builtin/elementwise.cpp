@@ -24,6 +24,9 @@ struct Assign {
 template <class Operation>
 constexpr bool kIsAssign = std::is_same_v<Operation, Assign>;
 
+// Shorter rows gain nothing from wide vectors.
+constexpr std::size_t kWideBytes = 256;
+
 // In place of a tensor argument: the task's scalar.
 constexpr std::size_t kScalarOperand = ~std::size_t{0};
 
@@ -32,6 +35,11 @@ struct Operands {
   std::size_t result;
   std::size_t left;
   std::size_t right;
+
+  [[nodiscard]] bool are_flat(const KernelCall& call) const {
+    return call.view(result).contiguous != 0 && call.view(left).contiguous != 0 &&
+           (right == kScalarOperand || call.view(right).contiguous != 0);
+  }
 };
 
 template <class T>
@@ -57,7 +65,7 @@ struct DenseLoop {
     Vector<T, kBytes> second{};
     for (std::size_t lane = 0; kHasConstant && lane < kStep; ++lane) second[lane] = *right;
     std::size_t at = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 1
     for (; at + kStep <= count; at += kStep) {
       Vector<T, kBytes> first;
       std::memcpy(&first, left + at, kBytes);
@@ -93,7 +101,8 @@ void apply_to_row(Row<T> result, Row<T> left, Row<T> right, std::size_t count) {
         return DenseLoop<T, Operation, kHasConstant, true>::template run<16>(
             result.first, left.first, right.first, count);
       }
-      const VectorWidth width = count * sizeof(T) < 256 ? VectorWidth::k16 : widest_vectors();
+      const VectorWidth width =
+          count * sizeof(T) < kWideBytes ? VectorWidth::k16 : widest_vectors();
       run_on_vectors<DenseLoop<T, Operation, kHasConstant>>(width, result.first, left.first,
                                                             right.first, count);
       return;
@@ -136,8 +145,7 @@ template <class T, class Operation, bool kHasConstant>
   const LayoutRecord& shape = call.view(operands.result);
   T constant{};
   if constexpr (kHasConstant) constant = constant_of<T>(call, shape.layout.dtype);
-  const bool is_flat = shape.contiguous != 0 && call.view(operands.left).contiguous != 0 &&
-                       (kHasConstant || call.view(operands.right).contiguous != 0);
+  const bool is_flat = operands.are_flat(call);
   const std::uint32_t inner = shape.layout.rank - 1;
   const std::uint64_t length = shape.layout.sizes[inner];
   const Share share = share_of(context, shape.elements);
@@ -157,14 +165,31 @@ template <class T, class Operation, bool kHasConstant>
   }
 }
 
-// Orchestrations of tiny tasks pay this for each, so one element takes no loop.
+template <class T, class Operation, Operands kOperands>
+[[gnu::noinline]] void apply_to_many(const KernelContext& context) {
+  constexpr bool kHasConstant = kOperands.right == kScalarOperand;
+  const KernelCall& call = context.call();
+  const LayoutRecord& shape = call.view(kOperands.result);
+  if constexpr (sizeof(T) == 4) {
+    if (shape.elements < kWideBytes / sizeof(T) && call.blocks == 1 && kOperands.are_flat(call)) {
+      const T constant = kHasConstant ? constant_of<T>(call, shape.layout.dtype) : T{};
+      return DenseLoop<T, Operation, kHasConstant>::template run<16>(
+          first_element<T>(context, kOperands.result), first_element<T>(context, kOperands.left),
+          kHasConstant ? &constant : first_element<T>(context, kOperands.right), shape.elements);
+    }
+  }
+  apply_to_views<T, Operation, kHasConstant>(context, kOperands);
+}
+
+// Orchestrations of tiny tasks pay this for each, so one 32-bit element takes no loop, and a few
+// take no search for rows.
 template <class Operation, Operands kOperands>
 void elementwise(const KernelContext& context) {
   constexpr bool kHasConstant = kOperands.right == kScalarOperand;
   const LayoutRecord& shape = context.call().view(kOperands.result);
   const auto compute = [&]<class T>(T) {
     if (sizeof(T) != 4 || shape.elements != 1 || context.block_count() != 1) {
-      return apply_to_views<T, Operation, kHasConstant>(context, kOperands);
+      return apply_to_many<T, Operation, kOperands>(context);
     }
     const T right = kHasConstant ? constant_of<T>(context.call(), shape.layout.dtype)
                                  : *first_element<T>(context, kOperands.right);
