@@ -14,8 +14,9 @@ constexpr std::array kTimedFuzzers{"packet", "slot"};
 void add_search(const std::string& build, const fs::path& lockstep, std::uint64_t seed,
                 const fs::path& scratch) {
   if (lockstep.empty()) return;
-  const Command command{lockstep,     "search", "--json", "--seconds",         "3",
-                        "--findings", scratch,  "--seed", std::to_string(seed)};
+  const Command command{
+      lockstep,     "search", "--json", "--tasks",           "30", "--seconds", "3",
+      "--findings", scratch,  "--seed", std::to_string(seed)};
   add_counters("harness/search/" + build, Repeat::kOnce, [=] {
     const std::string output = output_of(command);
     const double seconds = number_after(output, R"("seconds":)");
@@ -56,9 +57,9 @@ Summarize add_harness(const Setting& setting, const Programs& programs) {
     table.add("ASan and UBSan", row_of(figures, "harness/search/asan", counted));
     using enum Target::Bound;
     Findings findings{table.text(),
-                      {{"Generated programs, with all oracles", kAtLeast, 10'000, "/s",
-                        figures["harness/search/release/programs"]},
-                       {"Generated programs under ASan and UBSan", kAtLeast, 1'500, "/s",
+                      {{"Generated programs of about 30 tasks, with all oracles", kAtLeast, 10'000,
+                        "/s", figures["harness/search/release/programs"]},
+                       {"The same under ASan and UBSan", kAtLeast, 1'500, "/s",
                         figures["harness/search/asan/programs"]}}};
     for (const char* name : kTimedFuzzers) {
       findings.targets.push_back({fmt::format("`fuzz_{}` executions, with sanitizers", name),

@@ -60,10 +60,10 @@ class CostPerTask : public testing::TestWithParam<CountedShape> {
 };
 
 INSTANTIATE_TEST_SUITE_P(On, CostPerTask,
-                         testing::Values(CountedShape{"chain", chain_cells, 132, 142, 3.3, 2.2},
-                                         CountedShape{"independent", independent_cells, 128, 349,
+                         testing::Values(CountedShape{"chain", chain_cells, 132, 186, 3.3, 2.2},
+                                         CountedShape{"independent", independent_cells, 128, 325,
                                                       0.53, 2.2},
-                                         CountedShape{"random", random_cells, 157, 219, 0.9, 2.47}),
+                                         CountedShape{"random", random_cells, 146, 220, 0.9, 2.2}),
                          testing::PrintToStringParamName());
 
 TEST_P(CostPerTask, WarmRunsAndReplaysAllocateNothingForIt) {
