@@ -95,10 +95,12 @@ Summarize add_granularity(const Setting& setting) {
       sweep.efficiencies.push_back(sweep.metg);
       table.add(runtime.title, sweep.efficiencies);
     }
+    const double metg_ratio =
+        std::isinf(metgs[0]) ? metgs[0] : metgs[0] / least(std::span(metgs).subspan(1));
     using enum Target::Bound;
     return Findings{table.text(),
                     {{"Smallest task that is 50% efficient (METG): over the best peer's", kAtMost,
-                      0.5, "x", metgs[0] / least(std::span(metgs).subspan(1))},
+                      0.5, "x", metg_ratio},
                      {"Tasks of 20 us: speed over a plain loop", kAtLeast, threads * 9 / 10.0, "x",
                       figures["metg/loop/20000"] / figures["metg/lockstep/20000"]}}};
   };

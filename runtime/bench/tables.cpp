@@ -42,8 +42,8 @@ std::vector<double> row_of(const Figures& figures, const std::string& row,
   return values;
 }
 
-Table::Table(std::string corner, std::span<const std::string> columns) {
-  lines_.emplace_back(1, std::move(corner));
+Table::Table(const std::string& corner, std::span<const std::string> columns) {
+  lines_.emplace_back(1, corner);
   for (const std::string& title : columns) column(title);
 }
 
@@ -52,9 +52,9 @@ Table& Table::column(std::string title) {
   return *this;
 }
 
-void Table::add(std::string title, std::span<const double> values) {
+void Table::add(const std::string& title, std::span<const double> values) {
   if (std::ranges::all_of(values, is_missing)) return;
-  std::vector<std::string>& line = lines_.emplace_back(1, std::move(title));
+  std::vector<std::string>& line = lines_.emplace_back(1, title);
   std::ranges::transform(values, std::back_inserter(line), number_text);
 }
 

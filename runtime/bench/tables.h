@@ -23,12 +23,12 @@ namespace lockstep::bench {
 
 class Table {
  public:
-  explicit Table(std::string corner, std::span<const std::string> columns = {});
+  explicit Table(const std::string& corner, std::span<const std::string> columns = {});
   Table& column(std::string title);
 
   void add(std::vector<std::string> cells) { lines_.push_back(std::move(cells)); }
   // Left out if every value is missing.
-  void add(std::string title, std::span<const double> values);
+  void add(const std::string& title, std::span<const double> values);
 
   // Empty if it has no rows. Otherwise it starts with a blank line.
   [[nodiscard]] std::string text() const;
