@@ -26,6 +26,8 @@ constexpr bool kIsAssign = std::is_same_v<Operation, Assign>;
 
 // Shorter rows gain nothing from wide vectors.
 constexpr std::size_t kWideBytes = 256;
+// From here on, the C library has quicker ways to copy than a loop.
+constexpr std::size_t kMemmoveBytes = 4096;
 
 // In place of a tensor argument: the task's scalar.
 constexpr std::size_t kScalarOperand = ~std::size_t{0};
@@ -96,6 +98,10 @@ void apply_to_row(Row<T> result, Row<T> left, Row<T> right, std::size_t count) {
   if constexpr (!kIsShortFloat<T>) {
     if (count * sizeof(T) >= 16 && result.stride == 1 && left.stride == 1 &&
         (kHasConstant || right.stride == 1)) {
+      if (kIsAssign<Operation> && !kHasConstant && count * sizeof(T) >= kMemmoveBytes) {
+        std::memmove(result.first, right.first, count * sizeof(T));
+        return;
+      }
       if (is_past_caches(result.first, count) &&
           (kIsAssign<Operation> || result.first != left.first)) {
         return DenseLoop<T, Operation, kHasConstant, true>::template run<16>(
