@@ -1,3 +1,4 @@
+// The list of chips, and nothing else, so that a test can link a list of its own in its place.
 #include "arch/arch.h"
 
 #include <algorithm>
@@ -5,26 +6,16 @@
 
 #include "arch/a2a3/a2a3.h"
 #include "arch/a5/a5.h"
+#include "arch/limits.h"
 
 namespace lockstep {
 namespace {
 
 constexpr std::array kArchitectures{&kA2a3, &kA5};
-
-static_assert(std::ranges::all_of(kArchitectures, [](const Arch* arch) {
-  return arch->clusters <= kMaxClusters && arch->aicpu_threads >= 2 &&
-         arch->aicpu_threads <= kMaxAicpuThreads && arch->clusters >= arch->aicpu_threads - 1;
-}));
+static_assert(std::ranges::all_of(kArchitectures, is_within_limits));
 
 }  // namespace
 
 std::span<const Arch* const> architectures() { return kArchitectures; }
-
-const Arch* find_arch(std::string_view name) {
-  for (const Arch* arch : kArchitectures) {
-    if (arch->name == name) return arch;
-  }
-  return nullptr;
-}
 
 }  // namespace lockstep

@@ -55,7 +55,7 @@ void start_together(const Draft& draft, KernelTask& task) {
   Choices& choices = draft.choices();
   const auto most = static_cast<std::uint32_t>(answer(places_for(task), fewest_clusters()));
   const std::array widths{choices.between(2, 5), 3U, choices.between(2, most), most};
-  task.blocks = std::int64_t{choices.pick(widths)};
+  task.blocks = std::int64_t{std::min(choices.pick(widths), most)};
   if (draft.sometimes(Feature::kQueries, 30)) task.blocks = places_for(task);
   task.sync_start = true;
 }
