@@ -3,13 +3,21 @@ project(Lockstep VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_HARNESS "Build the harness and the lockstep command" ON)
 option(LOCKSTEP_TESTS "Build the tests and properties" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_PROPERTY "Build lockstep::property, which needs GoogleTest and RapidCheck"
+  ${LOCKSTEP_TESTS})
 option(LOCKSTEP_FUZZERS "Build the libFuzzer targets" OFF)
 option(LOCKSTEP_BENCHMARKS "Build the benchmarks" OFF)
+option(LOCKSTEP_CONSUMER "Add the example of an outside project, for the lint" OFF)
+option(LOCKSTEP_INSTALL "Add the install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT LOCKSTEP_INSTALL AND NOT LOCKSTEP_TESTS)
+  # The enclosing project builds only what it uses.
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
+endif()
 
 # Gives a target of ours the language level, the include root and the warnings.
 function(lockstep_configure target)
@@ -88,4 +96,11 @@ if(LOCKSTEP_HARNESS)
 endif()
 if(LOCKSTEP_BENCHMARKS)
   add_subdirectory(conformance/bench)
+endif()
+if(LOCKSTEP_CONSUMER)
+  add_subdirectory(ci/consumer)
+endif()
+if(LOCKSTEP_INSTALL)
+  include(ci/package/install.cmake)
+  include(ci/package/packages.cmake)
 endif()

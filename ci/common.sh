@@ -21,6 +21,8 @@ HARNESS_PACKAGES=(libcli11-dev nlohmann-json3-dev jq)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-jsonschema)
 BENCH_PACKAGES=(libbenchmark-dev libtbb-dev libomp-19-dev libstarpu-dev libopenblas-dev
   libcli11-dev time)
+# shellcheck disable=SC2034  # For ci/install.
+INSTALL_PACKAGES=(git dpkg-dev file)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck black mypy)
 
 say() { printf '==> %s\n' "$*" >&2; }

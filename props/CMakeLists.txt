@@ -18,10 +18,19 @@ add_executable(lockstep_search EXCLUDE_FROM_ALL search/main.cpp)
 lockstep_configure(lockstep_search)
 target_link_libraries(lockstep_search PRIVATE lockstep::props lockstep::search_flags fmt::fmt)
 
-if(LOCKSTEP_TESTS)
+if(LOCKSTEP_PROPERTY OR LOCKSTEP_TESTS)
+  find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)
+  lockstep_library(property
+    SOURCES properties/property.cpp
+    PUBLIC lockstep::props
+    PRIVATE fmt::fmt GTest::gtest rapidcheck)
+  # Optimising RapidCheck costs far more build time than it saves.
+  target_compile_options(lockstep_property PRIVATE -O0)
+endif()
+if(LOCKSTEP_TESTS)
   lockstep_test(lockstep_properties
-    SOURCES properties/properties_test.cpp properties/property.cpp
-    LIBRARIES lockstep::props fmt::fmt rapidcheck)
+    SOURCES properties/main.cpp properties/properties_test.cpp
+    LIBRARIES lockstep::property fmt::fmt)
   target_compile_definitions(lockstep_properties PRIVATE LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}")
 endif()

@@ -28,7 +28,6 @@ add_executable(lockstep main.cpp)
 lockstep_configure(lockstep)
 target_link_libraries(lockstep PRIVATE lockstep::cli fmt::fmt)
 add_executable(lockstep::lockstep ALIAS lockstep)
-install(TARGETS lockstep RUNTIME DESTINATION bin)
 
 if(LOCKSTEP_TESTS)
   find_package(nlohmann_json REQUIRED)

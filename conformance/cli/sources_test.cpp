@@ -164,7 +164,7 @@ lockstep_add_sources(vector PROGRAM scene/program.json FLAGS -O0))");
       shell("set -e; cmake='" LOCKSTEP_CMAKE
             "'\n"
             "\"$cmake\" --install '" LOCKSTEP_BUILD_DIR
-            "' --prefix \"$PWD/installed\"\n"
+            "' --component command --prefix \"$PWD/installed\"\n"
             "mv installed moved\n"
             "\"$cmake\" -S . -B build -G Ninja -DCMAKE_PREFIX_PATH=\"$PWD/moved\"\n"
             "\"$cmake\" --build build");

@@ -9,18 +9,7 @@ namespace {
 template <class... Parameters>
 Scene scene(std::string name, Result<SceneResult> (*body)(SceneRun&, Parameters...),
             const std::remove_cvref_t<Parameters>&... parameters) {
-  return {std::move(name),
-          [=](Worker& worker, const RunOptions& options, SceneMode mode) {
-            SceneRun run(worker, options, mode);
-            return body(run, parameters...);
-          },
-          Variation::kNone,
-          [=](Worker& worker, const SceneUse& use) {
-            const RunOptions options;
-            SceneRun run(worker, options);
-            run.lend_to(use);
-            std::ignore = body(run, parameters...);
-          }};
+  return make_scene(std::move(name), [=](SceneRun& run) { return body(run, parameters...); });
 }
 
 Scene varying(Variation variation, Scene plain) {
@@ -41,6 +30,20 @@ Result<SceneResult> ring_wrap_narrow(SceneRun& run) {
 }
 
 }  // namespace
+
+Scene make_scene(std::string name, const std::function<Result<SceneResult>(SceneRun&)>& body) {
+  return {std::move(name),
+          [body](Worker& worker, const RunOptions& options, SceneMode mode) {
+            SceneRun run(worker, options, mode);
+            return body(run);
+          },
+          Variation::kNone,
+          [body](Worker& worker, const SceneUse& use) {
+            SceneRun run(worker, {});
+            run.lend_to(use);
+            std::ignore = body(run);
+          }};
+}
 
 RingSizes at_least(RingSizes rings, const RingSizes& needed) {
   for (std::uint32_t ring = 0; ring < kRings; ++ring) {

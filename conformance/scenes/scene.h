@@ -79,6 +79,12 @@ struct Scene {
   std::function<void(Worker& fresh_worker, const SceneUse& use)> lend;
 };
 
+class SceneRun;
+
+// `body` is called for each run. It adds kernels and tensors, and returns one of the expect_ calls.
+[[nodiscard]] Scene make_scene(std::string name,
+                               const std::function<Result<SceneResult>(SceneRun&)>& body);
+
 // The rings, grown to what a run has reported as needed.
 [[nodiscard]] RingSizes at_least(RingSizes rings, const RingSizes& needed);
 

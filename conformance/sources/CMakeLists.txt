@@ -21,4 +21,3 @@ if(LOCKSTEP_TESTS)
 endif()
 
 include(cmake/LockstepSources.cmake)
-install(FILES cmake/LockstepConfig.cmake cmake/LockstepSources.cmake DESTINATION lib/cmake/Lockstep)

@@ -19,12 +19,8 @@ void showValue(const Drawn& tried, std::ostream& out) {  // NOLINT(readability-i
 
 namespace {
 
-constexpr const char* kPrograms = "programs";
-constexpr const char* kSchedules = "schedules";
-constexpr const char* kProbes = "probes";
-
 std::string_view setting(const char* name, std::string_view otherwise) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets one.
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): only main() sets one.
   return value == nullptr || *value == '\0' ? otherwise : value;
 }
 
@@ -46,29 +42,6 @@ rc::Gen<Drawn> drawn_from(const ProgramSource& source) {
     return rc::shrinkable::just(Drawn{source(choices), random.next() >> 32});
   };
 }
-
-// Ends the output with the totals that the gate shows.
-class Totals : public testing::EmptyTestEventListener {
-  void OnTestEnd(const testing::TestInfo& test) override {
-    for (int index = 0; index < test.result()->test_property_count(); ++index) {
-      const testing::TestProperty& count = test.result()->GetTestProperty(index);
-      const std::string_view key = count.key();
-      if (key == kProbes) {
-        probes_ |= Probes(count.value());
-      } else {
-        (key == kPrograms ? programs_ : schedules_) += std::stoull(count.value());
-      }
-    }
-  }
-  void OnTestProgramEnd(const testing::UnitTest& /*tests*/) override {
-    fmt::print("properties: programs={} schedules={}\n", programs_, schedules_);
-    fmt::print("probes never reached: {}\n", probes_never_reached(probes_));
-  }
-
-  std::uint64_t programs_ = 0;
-  std::uint64_t schedules_ = 0;
-  Probes probes_;
-};
 
 }  // namespace
 
@@ -104,13 +77,13 @@ void for_all(std::uint32_t programs, const ProgramSource& source, const Check& c
       },
       rc::detail::TestMetadata(), params);
 
-  testing::Test::RecordProperty(kPrograms, std::to_string(rig.programs_tried()));
-  testing::Test::RecordProperty(kSchedules, std::to_string(rig.schedules_tried()));
-  testing::Test::RecordProperty(kProbes, rig.probes().to_string());
+  testing::Test::RecordProperty(kProgramsKey, std::to_string(rig.programs_tried()));
+  testing::Test::RecordProperty(kSchedulesKey, std::to_string(rig.schedules_tried()));
+  testing::Test::RecordProperty(kProbesKey, rig.probes().to_string());
   if (mismatch) {
     ADD_FAILURE() << report_finding(shrink_finding({rig.recent_case(), *mismatch}),
-                                    setting("LOCKSTEP_FINDINGS", LOCKSTEP_BUILD_DIR "/findings"),
-                                    LOCKSTEP_BUILD_DIR "/bin/lockstep");
+                                    setting("LOCKSTEP_FINDINGS", "lockstep-findings"),
+                                    setting("LOCKSTEP_COMMAND", "lockstep"));
   } else if (!result.is<rc::detail::SuccessResult>()) {
     std::ostringstream why;
     rc::detail::printResultMessage(result, why);
@@ -119,9 +92,3 @@ void for_all(std::uint32_t programs, const ProgramSource& source, const Check& c
 }
 
 }  // namespace lockstep::props
-
-int main(int argc, char** argv) {
-  testing::InitGoogleTest(&argc, argv);
-  testing::UnitTest::GetInstance()->listeners().Append(new lockstep::props::Totals);
-  return RUN_ALL_TESTS();
-}

@@ -12,4 +12,3 @@ endforeach()
 # Programs find the headers at ../include/lockstep/pto, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/lockstep)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include/lockstep/pto SYMBOLIC)
-install(DIRECTORY include/ DESTINATION include/lockstep/pto FILES_MATCHING PATTERN "*.h")
