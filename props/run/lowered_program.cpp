@@ -103,6 +103,25 @@ void LoweredProgram::lower(const Body& body, const KernelTable& kernels, Lowered
   find_plain_tasks(body.root, lowered, next);
 }
 
+std::optional<LoweredProgram::PlainTask> LoweredProgram::as_plain(const KernelTask& task,
+                                                                  const LoweredStep& step,
+                                                                  const Body& body) {
+  if (step.only_kernel == KernelId::kNone || step.makes_output || step.padded ||
+      !has_no_options(task) || task.args.size() > step.accesses.size()) {
+    return std::nullopt;
+  }
+  const bool is_bare = task.scalars.empty() && task.name.empty() && !task.early_dispatch;
+  PlainTask plain{step.only_kernel, {}, 0, step.accesses, is_bare ? nullptr : &task};
+  for (const View& view : task.args) {
+    if (body.is_param(view.tensor)) return std::nullopt;
+    const auto fixed =
+        views_.fix(handles_[step.first_view + plain.view_count], body.tensor(view.tensor));
+    if (!fixed) return std::nullopt;
+    plain.views[plain.view_count++] = *fixed;
+  }
+  return plain;
+}
+
 void LoweredProgram::find_plain_tasks(const Scope& scope, LoweredBody& lowered, std::size_t& next) {
   LoweredStep* first_of_row = nullptr;
   for (const Step& source : scope.steps) {
@@ -113,17 +132,14 @@ void LoweredProgram::find_plain_tasks(const Scope& scope, LoweredBody& lowered, 
     }
     LoweredStep& step = lowered.steps[next++];
     const auto* task = std::get_if<KernelTask>(&source);
-    if (step.only_kernel == KernelId::kNone || step.makes_output || step.padded ||
-        !has_no_options(*task) || task->args.size() > step.accesses.size()) {
+    const auto plain = task != nullptr ? as_plain(*task, step, *lowered.source) : std::nullopt;
+    if (!plain) {
       first_of_row = nullptr;
       continue;
     }
     if (first_of_row == nullptr) first_of_row = &step;
     ++first_of_row->plain_in_a_row;
-    lowered.plain_tasks.push_back(
-        {step.only_kernel, task->name, step.first_view,
-         static_cast<std::uint8_t>(task->args.size()), step.accesses, task->early_dispatch,
-         task->scalars.empty() ? std::nullopt : std::optional(std::get<Scalar>(task->scalars[0]))});
+    lowered.plain_tasks.push_back(*plain);
   }
 }
 

@@ -48,15 +48,15 @@ class LoweredProgram {
     bool padded = false;
   };
 
-  // All that is needed to submit the usual task: one block of one kernel, with constant scalars.
+  // All that is needed to submit the usual task: one block of one kernel, with constant views and
+  // scalars.
   struct PlainTask {
     KernelId kernel;
-    std::string_view name;
-    std::uint32_t first_view;
-    std::uint8_t views;
+    std::array<LoweredViews::Fixed, 3> views;
+    std::uint8_t view_count;
     std::array<Access, 3> accesses;
-    bool early_dispatch;
-    std::optional<Scalar> scalar;
+    // Null for a task with no scalar, name or hint.
+    const KernelTask* extras;
   };
 
   struct LoweredBody {
@@ -83,7 +83,9 @@ class LoweredProgram {
 
   void lower(const Body& body, const KernelTable& kernels, LoweredBody& lowered);
   // `next` is the scope's first step among the body's, and is moved past its last.
-  static void find_plain_tasks(const Scope& scope, LoweredBody& lowered, std::size_t& next);
+  void find_plain_tasks(const Scope& scope, LoweredBody& lowered, std::size_t& next);
+  std::optional<PlainTask> as_plain(const KernelTask& task, const LoweredStep& step,
+                                    const Body& body);
   std::uint64_t hash_of(LoweredBody& graph, std::size_t depth);
   // Those of the graphs that it calls must be known.
   static void derive_tags(LoweredBody& graph);

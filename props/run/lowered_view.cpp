@@ -75,4 +75,19 @@ lockstep::Tensor LoweredViews::apply(const Handle& view, const lockstep::Tensor&
   return tensor;
 }
 
+std::optional<LoweredViews::Fixed> LoweredViews::fix(const Handle& view, const Tensor& tensor) {
+  // Layouts that repeat mostly do so soon.
+  constexpr std::size_t kLookBack = 16;
+  const std::optional<Layout> dense = Layout::dense(tensor.dtype, to_dims(tensor.shape));
+  if (!dense) return std::nullopt;
+  const lockstep::Tensor fixed = apply(view, lockstep::Tensor({}, {}, *dense));
+  if (fixed.faulty()) return std::nullopt;
+  const auto recent =
+      layouts_.end() - static_cast<std::ptrdiff_t>(std::min(layouts_.size(), kLookBack));
+  const auto index = static_cast<std::uint32_t>(std::find(recent, layouts_.end(), fixed.layout()) -
+                                                layouts_.begin());
+  if (index == layouts_.size()) layouts_.push_back(fixed.layout());
+  return Fixed{view.tensor, index, fixed.offset()};
+}
+
 }  // namespace lockstep::props

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "props/program/program.h"
-#include "runtime/build/task_args.h"
+#include "runtime/tensor/tensor.h"
 
 namespace lockstep::props {
 
-// Views as flat lists of the runtime's view operations. Nothing is computed ahead of time: every
-// run goes through the runtime's own arithmetic and bounds checks.
+// Views as flat lists of the runtime's view operations. Only the runtime's own arithmetic and
+// bounds checks ever work them out.
 class LoweredViews {
  public:
   struct Handle {
@@ -17,27 +18,22 @@ class LoweredViews {
     std::uint32_t end_op;
   };
 
+  struct Fixed {
+    TensorIndex tensor;
+    std::uint32_t layout;
+    std::uint32_t offset;
+  };
+
   // `rank` is that of the view's tensor, or 0 if only a run knows it.
   Handle add(const View& view, std::size_t rank);
 
   [[nodiscard]] lockstep::Tensor apply(const Handle& view, const lockstep::Tensor& whole) const;
 
-  // Adds that to `args`. The usual views are made in place.
-  void add_to(TaskArgs& args, const Handle& view, const lockstep::Tensor& whole,
-              Access access) const {
-    if (view.first_op == view.end_op) {
-      args.add(whole, access);
-      return;
-    }
-    const Op& op = ops_[view.first_op];
-    const bool is_usual = view.first_op + 1 == view.end_op && op.start >= 0 && op.stop >= 0;
-    if (is_usual && op.kind == Op::Kind::kSelect) {
-      args.add(whole.select(0, op.start), access);
-    } else if (is_usual && op.kind == Op::Kind::kSlice) {
-      args.add(whole.slice(0, op.start, op.stop, op.step), access);
-    } else {
-      args.add(apply(view, whole), access);
-    }
+  // The view of `tensor`, which is not a parameter, worked out now. Empty if the runtime refuses
+  // it.
+  [[nodiscard]] std::optional<Fixed> fix(const Handle& view, const Tensor& tensor);
+  [[nodiscard]] lockstep::Tensor apply(const Fixed& view, const lockstep::Tensor& whole) const {
+    return {whole.build(), whole.buffer(), layouts_[view.layout], view.offset};
   }
 
  private:
@@ -56,6 +52,7 @@ class LoweredViews {
 
   std::vector<Op> ops_;
   std::vector<Dims> dims_;
+  std::vector<Layout> layouts_;
 };
 
 }  // namespace lockstep::props

@@ -87,16 +87,18 @@ class LoweredProgram::Submission {
     }
   }
 
-  // What `lockstep bench` mostly times. It reads only dense lists, and never the program.
+  // What `lockstep bench` mostly times. It reads little but a dense list.
   [[gnu::noinline]] void submit_plain(std::span<const PlainTask> tasks) {
     for (const PlainTask& task : tasks) {
       TaskArgs args;
-      for (std::uint32_t arg = 0; arg < task.views; ++arg) {
-        const LoweredViews::Handle& view = program_.handles_[task.first_view + arg];
-        program_.views_.add_to(args, view, tensor(view.tensor), task.accesses[arg]);
+      for (std::size_t arg = 0; arg < task.views.size() && arg < task.view_count; ++arg) {
+        const LoweredViews::Fixed& view = task.views[arg];
+        args.add(program_.views_.apply(view, tensor(view.tensor)), task.accesses[arg]);
       }
-      if (task.scalar) args.add_scalar(*task.scalar);
-      args.name(task.name).allow_early_dispatch(task.early_dispatch);
+      if (const KernelTask* extras = task.extras) {
+        if (!extras->scalars.empty()) args.add_scalar(std::get<Scalar>(extras->scalars[0]));
+        args.name(extras->name).allow_early_dispatch(extras->early_dispatch);
+      }
       progress_.tasks.push_back(to_.submit(task.kernel, args, kNoSite).id());
     }
   }
