@@ -82,11 +82,10 @@ std::optional<LoweredViews::Fixed> LoweredViews::fix(const Handle& view, const T
   if (!dense) return std::nullopt;
   const lockstep::Tensor fixed = apply(view, lockstep::Tensor({}, {}, *dense));
   if (fixed.faulty()) return std::nullopt;
-  const auto recent =
-      layouts_.end() - static_cast<std::ptrdiff_t>(std::min(layouts_.size(), kLookBack));
-  const auto index = static_cast<std::uint32_t>(std::find(recent, layouts_.end(), fixed.layout()) -
-                                                layouts_.begin());
-  if (index == layouts_.size()) layouts_.push_back(fixed.layout());
+  const auto recent = patterns_.end() - static_cast<std::ptrdiff_t>(std::min(patterns_.size(), kLookBack));
+  const auto found = std::ranges::find(recent, patterns_.end(), fixed.layout(), &lockstep::Tensor::layout);
+  const auto index = static_cast<std::uint32_t>(found - patterns_.begin());
+  if (found == patterns_.end()) patterns_.emplace_back(BuildId{}, BufferId{}, fixed.layout());
   return Fixed{view.tensor, index, fixed.offset()};
 }
 

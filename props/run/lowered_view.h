@@ -20,7 +20,7 @@ class LoweredViews {
 
   struct Fixed {
     TensorIndex tensor;
-    std::uint32_t layout;
+    std::uint32_t pattern;
     std::uint32_t offset;
   };
 
@@ -33,7 +33,7 @@ class LoweredViews {
   // it.
   [[nodiscard]] std::optional<Fixed> fix(const Handle& view, const Tensor& tensor);
   [[nodiscard]] lockstep::Tensor apply(const Fixed& view, const lockstep::Tensor& whole) const {
-    return {whole.build(), whole.buffer(), layouts_[view.layout], view.offset};
+    return patterns_[view.pattern].placed_in(whole, view.offset);
   }
 
  private:
@@ -52,7 +52,8 @@ class LoweredViews {
 
   std::vector<Op> ops_;
   std::vector<Dims> dims_;
-  std::vector<Layout> layouts_;
+  // At offset 0.
+  std::vector<lockstep::Tensor> patterns_;
 };
 
 }  // namespace lockstep::props

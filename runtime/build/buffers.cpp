@@ -55,7 +55,7 @@ Status Buffers::add(std::string_view name, DType dtype, const Shape& shape, Dire
                             .elements = layout->elements(),
                             .dtype = dtype,
                             .direction = direction});
-  states_.push_back({.layout = *layout});
+  states_.push_back({.whole = {build_, BufferId{serial_of(size32(states_))}, *layout}});
   states_.back().forget_recent();
   if (depth() != 0) scoped_buffers_.push_back(size32(states_) - 1);
   return {};
@@ -207,7 +207,7 @@ std::string Buffers::name_of_buffer(std::uint32_t buffer) const {
 
 std::string Buffers::describe_elements(std::uint32_t buffer, std::uint64_t count,
                                        std::uint32_t first) const {
-  return describe_part(name_of_buffer(buffer), states_[buffer].layout, count, first);
+  return describe_part(name_of_buffer(buffer), whole(buffer).layout(), count, first);
 }
 
 Error Buffers::why_unusable(const Tensor& view) const {

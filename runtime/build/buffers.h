@@ -33,9 +33,7 @@ class Buffers {
   // writes are not judged, but noted in boundary_events().
   void add_boundary(DType dtype, std::uint32_t elements);
   [[nodiscard]] Result<Tensor> add_temporary(const NewTensor& request);
-  [[nodiscard]] Tensor whole(std::uint32_t buffer) const {
-    return {build_, BufferId{serial_of(buffer)}, states_[buffer].layout};
-  }
+  [[nodiscard]] const Tensor& whole(std::uint32_t buffer) const { return states_[buffer].whole; }
   // A Tensor holds its buffer's serial, and the image its index. See Serials.
   [[nodiscard]] std::uint32_t serial_of(std::uint32_t buffer) const {
     return serials_.serial_of(buffer);
@@ -130,7 +128,8 @@ class Buffers {
   [[nodiscard]] Status check_outputs() const;
 
  private:
-  struct alignas(kCacheLine) State {
+  struct alignas(16) State {
+    Tensor whole;
     // The last usable view, since the next is usually like it. While there is none, no view of this
     // buffer is like it.
     Tensor recent;
@@ -141,7 +140,6 @@ class Buffers {
     Access settled_up_to{};
     bool in_scope = true;
     std::uint32_t creator = kNoIndex;
-    Layout layout;
 
     void forget_recent() { recent = Tensor(BuildId{}, BufferId{kNoIndex}, {}); }
     [[nodiscard]] ArgRecord record_of(std::uint32_t buffer, const Tensor& view,

@@ -15,7 +15,7 @@ void Buffers::remember_name(std::uint32_t buffer) {
   Forgotten& entry = forgotten_[place];
   entry.build = build_;
   entry.serial = serial;
-  entry.layout = states_[buffer].layout;
+  entry.layout = whole(buffer).layout();
   const TextRecord name = image_.buffers[buffer].name;
   entry.name.assign(image_.text.data() + name.offset, name.length);
 }

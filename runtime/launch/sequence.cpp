@@ -45,15 +45,19 @@ class Launch {
  private:
   enum class Handshake : std::uint8_t { kClear, kCoresUp, kDismissed };
 
-  // Nothing that the host checked is taken on trust: a replay runs no host code.
+  // Nothing that the host checked is taken on trust: a replay runs no host code. The bytes are the
+  // launch's own and never change, so they are validated once. All else is judged every time.
   Status admit_and_execute() {
     if (!target_->slot)
       return fail(ErrorCode::kInvalidState, "the launch's context has been closed");
     Slot& slot = *target_->slot;
     Device& device = *target_->device;
-    Result<CheckedPacket> packet = CheckedPacket::check(graph_.packet, device.kernels());
-    LOCKSTEP_TRY(packet);
-    const PacketView& view = packet->view();
+    if (!checked_) {
+      Result<CheckedPacket> packet = CheckedPacket::check(graph_.packet, device.kernels());
+      LOCKSTEP_TRY(packet);
+      checked_ = std::make_unique<const CheckedPacket>(std::move(*packet));
+    }
+    const PacketView& view = checked_->view();
     for (std::uint32_t index = 0; index < view.bindings.size(); ++index) {
       const Status usable = device.resident().check_usable(
           view.bindings[index], is_staged(view.image.buffers[index].direction));
@@ -63,7 +67,7 @@ class Launch {
       return fail(usable.error().code, fmt::format("tensor {}: {}", view.image.buffer_name(index),
                                                    usable.error().message));
     }
-    LOCKSTEP_TRY(slot.load(*packet));
+    LOCKSTEP_TRY(slot.load(*checked_));
     const Result<RunReport> report =
         slot.execute(target_->options, labels_of(graph_.build ? graph_.build->get() : nullptr));
     LOCKSTEP_TRY(report);
@@ -76,7 +80,8 @@ class Launch {
   }
 
   std::shared_ptr<LaunchTarget> target_;
-  LaunchGraph graph_;
+  const LaunchGraph graph_;
+  std::unique_ptr<const CheckedPacket> checked_;
   Handshake handshake_ = Handshake::kClear;
   bool cancelled_ = false;
 };

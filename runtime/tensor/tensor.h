@@ -77,6 +77,15 @@ class Tensor {
     return parameter_ == kNoParameter ? std::nullopt : std::optional(parameter_);
   }
 
+  // For a view that was worked out once, on a tensor of no build and buffer 0: the same view of
+  // `whole`, which has that tensor's layout, `distance` further on. Nothing is checked.
+  [[nodiscard, gnu::always_inline]] Tensor placed_in(const Tensor& whole, std::uint32_t distance) const {
+    Words words = Words::of(*this);
+    words.add(offsetof(Tensor, buffer_) / 4, static_cast<std::uint32_t>(whole.buffer_));
+    words.add(offsetof(Tensor, build_) / 4, static_cast<std::uint32_t>(whole.build_));
+    words.add(kOffsetWord, distance);
+    return std::bit_cast<Tensor>(words);
+  }
   // Whether the two are the same, but perhaps for where they start.
   [[nodiscard, gnu::always_inline]] bool is_like(const Tensor& other) const {
     static_assert(offsetof(Tensor, offset_) == 4 * kOffsetWord &&
