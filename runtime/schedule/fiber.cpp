@@ -24,8 +24,8 @@ namespace context = boost::context::detail;
 constexpr std::size_t kStackBytes = std::size_t{1} << 20;
 // At least a page on every host.
 constexpr std::size_t kGuardBytes = std::size_t{1} << 16;
-// Enough for every actor of one device. To TSan each is a thread, which a fork must not find.
-constexpr std::size_t kMostSpareStacks = LOCKSTEP_TSAN ? 0 : 128;
+// Enough for every actor of two devices. To TSan each is a thread, which a fork must not find.
+constexpr std::size_t kMostSpareStacks = LOCKSTEP_TSAN ? 0 : 256;
 
 }  // namespace
 

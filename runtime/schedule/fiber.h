@@ -5,7 +5,7 @@
 namespace lockstep {
 
 // A stack on which a function can stop midway and go on later, on any thread, one at a time.
-// Mapping a stack costs as much as a small run, so the process keeps up to 128 spare ones.
+// Mapping a stack costs as much as a small run, so the process keeps up to 256 spare ones.
 class Fiber {
  public:
   // `job` must not throw. Throws std::bad_alloc if there is no memory for the stack.
