@@ -12,7 +12,7 @@ namespace {
 // A sound packet may ask for a terabyte and 2^24 blocks a task. These keep each run short.
 constexpr std::uint64_t kDeviceBytes = 64 << 10;
 constexpr std::uint32_t kBlocksPerRun = 256;
-constexpr std::uint64_t kWorkPerRun = 64 * kBlocksPerRun;
+constexpr std::uint64_t kWorkPerRun = 16 << 10;
 constexpr const char* kOverBudget = "the fuzzer's budget of work is used up";
 
 constexpr SlotCapacity kIdleCapacity{.packet_bytes = 512, .heap_bytes = 64, .state_bytes = 512};
@@ -21,8 +21,7 @@ constexpr SlotCapacity kIdleCapacity{.packet_bytes = 512, .heap_bytes = 64, .sta
 std::uint64_t work_of(const KernelSpec& kernel, const KernelCall& call) {
   std::uint64_t elements = call.view(call.args.size() - 1).elements;
   if (kernel.name == "matmul") elements *= std::max(call.view(0).layout.sizes[1], 1U);
-  // Unwinding a kernel that waits, when its run fails, costs as much as many blocks.
-  return (kernel.waits_for_peers ? kWorkPerRun / 16 : 0) + elements / call.blocks;
+  return elements / call.blocks;
 }
 
 std::uint64_t rule_in(std::string_view message) {
