@@ -11,16 +11,19 @@
 
 namespace lockstep::props {
 
-SavedProgram save_program(const Program& program, const std::filesystem::path& directory,
-                          std::string_view claim) {
-  constexpr std::size_t kMostBytesShown = 4000;
-  const std::string text = program_text(program);
-  const std::span<const std::byte> bytes = std::as_bytes(std::span(text));
+std::filesystem::path path_for_finding(const std::filesystem::path& directory,
+                                       std::string_view claim, std::string_view contents) {
   std::error_code ignored;  // Writing the file reports it.
   std::filesystem::create_directories(directory, ignored);
-  const std::filesystem::path path = std::filesystem::absolute(directory, ignored) /
-                                     fmt::format("{}-{:08x}.json", claim, checksum(bytes) >> 32);
-  if (const Status saved = write_file(path, bytes); !saved)
+  return std::filesystem::absolute(directory, ignored) /
+         fmt::format("{}-{:08x}.json", claim, checksum(std::as_bytes(std::span(contents))) >> 32);
+}
+
+SavedProgram save_program(const Program& program, const std::filesystem::path& directory,
+                          std::string_view claim) {
+  const std::string text = program_text(program);
+  const std::filesystem::path path = path_for_finding(directory, claim, text);
+  if (const Status saved = write_file(path, std::as_bytes(std::span(text))); !saved)
     return {path, text + to_string(saved.error()) + "\n"};
   return {path, text.size() > kMostBytesShown ? "" : text};
 }

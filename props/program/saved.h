@@ -8,6 +8,14 @@
 
 namespace lockstep::props {
 
+// A report leaves out a longer program or case, once that is saved.
+inline constexpr std::size_t kMostBytesShown = 4000;
+
+// An absolute path in `directory`, which is made if need be. The name follows from the other two.
+[[nodiscard]] std::filesystem::path path_for_finding(const std::filesystem::path& directory,
+                                                     std::string_view claim,
+                                                     std::string_view contents);
+
 struct SavedProgram {
   // Absolute.
   std::filesystem::path path;
@@ -15,7 +23,7 @@ struct SavedProgram {
   std::string shown;
 };
 
-// The file is named by `claim` and by its contents. The directory is made if need be.
+// Writes it to path_for_finding().
 [[nodiscard]] SavedProgram save_program(const Program& program,
                                         const std::filesystem::path& directory,
                                         std::string_view claim);
