@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "fuzz/api/episodes.h"
-#include "fuzz/support/devices.h"
 #include "runtime/c/handles.h"
 #include "runtime/launch/context.h"
 

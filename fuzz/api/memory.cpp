@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "fuzz/api/episodes.h"
-#include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 
 namespace lockstep::fuzz::api {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 
 namespace lockstep::fuzz::api {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "fuzz/launch/session.h"
 #include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "runtime/kernel/builtins.h"
 
 namespace lockstep::fuzz {

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
-#include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "props/generate/choices.h"
 #include "props/program/npy.h"
+#include "runtime/base/memory.h"
+#include "runtime/device/memory.h"
+#include "runtime/tensor/layout.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -103,7 +106,7 @@ bool is_refusal(const Result<Bytes>& parsed) {
 Complaint check_sound(const SavedArray& array, const std::string& file, Choices& choices) {
   const Result<Bytes> parsed = parse(file, array.dtype, array.shape);
   if (!parsed) return "a sound file gives " + outcome_text(parsed);
-  if (!same_bytes(*parsed, array.elements)) return "a sound file gives the wrong elements";
+  if (!props::same_bytes(*parsed, array.elements)) return "a sound file gives the wrong elements";
   if (!is_refusal(parse(file.substr(0, choices.below(file.size())), array.dtype, array.shape)) ||
       !is_refusal(parse(file + '\0', array.dtype, array.shape))) {
     return "a file of the wrong length is not refused";

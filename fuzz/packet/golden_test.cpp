@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "fuzz/support/seed_files.h"
 #include "props/run/setup.h"
 

@@ -6,6 +6,7 @@
 
 #include "fuzz/packet/limits.h"
 #include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "fuzz/support/seed_files.h"
 #include "runtime/base/checksum.h"
 #include "runtime/kernel/builtins.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fuzz/support/results.h"
 #include "runtime/base/checksum.h"
 
 namespace lockstep::fuzz {

@@ -1,6 +1,7 @@
 #include "fuzz/seeds/task_model.h"
 
 #include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "runtime/kernel/builtins.h"
 
 namespace lockstep::fuzz {

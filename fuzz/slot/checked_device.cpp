@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "runtime/base/checksum.h"
 
 namespace lockstep::fuzz {

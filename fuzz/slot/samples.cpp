@@ -1,6 +1,7 @@
 #include "fuzz/slot/samples.h"
 
 #include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "props/program/reader.h"
 #include "props/program/walk.h"
 #include "props/run/host_tensors.h"

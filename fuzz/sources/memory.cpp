@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 
 namespace lockstep::fuzz::sources {
 namespace {

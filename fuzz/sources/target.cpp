@@ -6,7 +6,7 @@
 
 #include "fuzz/sources/generator.h"
 #include "fuzz/sources/script_text.h"
-#include "fuzz/support/devices.h"
+#include "fuzz/support/results.h"
 #include "runtime/pto/settlement.h"
 
 namespace lockstep::fuzz {

@@ -1,5 +1,6 @@
 #include "fuzz/support/devices.h"
 
+#include "fuzz/support/results.h"
 #include "props/run/host_tensors.h"
 #include "props/run/lowered_program.h"
 #include "runtime/build/builder.h"
