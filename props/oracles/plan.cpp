@@ -27,9 +27,7 @@ class Planner {
     for (std::uint32_t run = 0; run < options_.schedules; ++run) {
       add_plain(arch, runtime).setup.options.trace = runtime == Runtime::kHostBuilt || run % 2 == 0;
     }
-    // Drawn even if unwanted, so that a seed means the same seeded runs either way.
     add_threaded(arch, runtime);
-    if (!options_.threads) trial_.runs.pop_back();
     if (&arch == favourite_)
       trial_.runs.back().also.assign(kCostlyClaims.begin() + 1, kCostlyClaims.end());
     add_slowed(arch, runtime);
@@ -52,9 +50,7 @@ class Planner {
     for (const Claim claim : kCostlyClaims) {
       if (claim != Claim::kCleanFailure && choices_.below(100) == 99) run.also.push_back(claim);
     }
-    if (!choices_.percent(3)) return;
-    add_threaded(arch, runtime);
-    if (!options_.threads) trial_.runs.pop_back();
+    if (choices_.percent(3)) add_threaded(arch, runtime);
   }
 
  private:
@@ -154,6 +150,8 @@ class Planner {
     options.schedule = {};
     options.threads = options_.threads.value_or(0);
     options.trace = choices_.percent(60);
+    // Drawn even if unwanted, so that a seed means the same seeded runs either way.
+    if (!options_.threads) trial_.runs.pop_back();
   }
 
   // It succeeds, while one kernel or the copy engine takes very long.
@@ -162,8 +160,9 @@ class Planner {
     RunOptions& options = run.setup.options;
     const auto kind =
         choices_.percent(20) ? KernelFault::Kind::kLateCompletions : KernelFault::Kind::kSlow;
-    options.schedule = {.strategy = choices_.percent(30) ? Strategy::kRandom : Strategy::kTimed,
-                        .faults = {{kind, some_kernel() / choices_.between(1, 4)}}};
+    const Strategy strategy = choices_.percent(30) ? Strategy::kRandom : Strategy::kTimed;
+    const std::uint32_t kernel = some_kernel();
+    options.schedule = {.strategy = strategy, .faults = {{kind, kernel / choices_.between(1, 4)}}};
     options.trace = true;
     if (runtime == Runtime::kStreaming && !options_.rings && choices_.percent(70)) {
       const RingSizes tight = std::exchange(options.rings, roomy_rings());

@@ -7,8 +7,17 @@
 #include "props/program/json_document.h"
 
 namespace lockstep::props {
+namespace {
 
 using JsonKind = JsonValue::Kind;
+
+std::string comma_separated(std::span<const std::string_view> names) {
+  std::string text;
+  for (const std::string_view name : names) text.append(text.empty() ? "" : ", ").append(name);
+  return text;
+}
+
+}  // namespace
 
 JsonItems::Iterator& JsonItems::Iterator::operator++() {
   item_.index_ = item_.document_->after(item_.index_);
@@ -54,10 +63,9 @@ void JsonNode::allow_only(std::initializer_list<std::string_view> keys) const {
     return std::ranges::find(keys, name) == keys.end();
   });
   if (!unknown) return;
-  std::string known;
-  for (const std::string_view name : keys) known.append(known.empty() ? "" : ", ").append(name);
   const JsonNode key(*document_, *unknown);
-  key.refuse(fmt::format("unknown key {}; the keys here are {}", excerpt(key.view()), known));
+  key.refuse(fmt::format("unknown key {}; the keys here are {}", excerpt(key.view()),
+                         comma_separated(keys)));
 }
 
 std::optional<JsonNode> JsonNode::find(std::string_view key) const {
@@ -131,9 +139,7 @@ bool JsonNode::flag_at(std::string_view key) const {
 std::size_t JsonNode::position_among(std::span<const std::string_view> names) const {
   const auto found = std::ranges::find(names, view());
   if (found != names.end()) return found - names.begin();
-  std::string known;
-  for (const std::string_view name : names) known.append(known.empty() ? "" : ", ").append(name);
-  refuse(fmt::format("expected one of {}; found {}", known, excerpt(view())));
+  refuse(fmt::format("expected one of {}; found {}", comma_separated(names), excerpt(view())));
 }
 
 Scalar JsonNode::number() const {

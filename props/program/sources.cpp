@@ -40,15 +40,10 @@ Scalar read_number(JsonNode node) {
 }
 
 std::uint64_t read_bits(JsonNode node) {
-  const auto encoded = [](JsonNode at, DType dtype) {
-    const Scalar value = read_number(at);
-    const std::optional<std::uint64_t> bits = encode_element(value, dtype);
-    if (!bits) at.refuse(fmt::format("{} cannot hold {}", name_of(dtype), to_string(value)));
-    return *bits;
-  };
   if (!node.is_object()) {
     const Scalar value = read_number(node);
-    return value.kind() == Scalar::Kind::kFloat ? encoded(node, DType::kF32) : value.bits();
+    return value.kind() == Scalar::Kind::kFloat ? encode_or_refuse(node, value, DType::kF32)
+                                                : value.bits();
   }
   node.allow_only({"dtype", "value"});
   // No tensor has this type.
@@ -56,7 +51,9 @@ std::uint64_t read_bits(JsonNode node) {
   if (name == "f64" || name == "float64" || name == "fp64") {
     return std::bit_cast<std::uint64_t>(read_number(node.at("value")).to_double());
   }
-  return encoded(node.at("value"), read_dtype(node.at("dtype")));
+  const JsonNode value = node.at("value");
+  const DType dtype = read_dtype(node.at("dtype"));
+  return encode_or_refuse(value, read_number(value), dtype);
 }
 
 SourceKernel read_kernel(JsonNode node) {

@@ -52,12 +52,6 @@ Scalar read_value(JsonNode node, DType dtype) {
   return read_scalar(node);
 }
 
-std::uint64_t encode_or_refuse(JsonNode node, Scalar value, DType dtype) {
-  const auto element = encode_element(value, dtype);
-  if (!element) node.refuse(fmt::format("{} cannot hold {}", name_of(dtype), to_string(value)));
-  return *element;
-}
-
 std::uint64_t read_element(JsonNode node, DType dtype) {
   if (!node.is_text() || !node.text().starts_with("bits:")) {
     return encode_or_refuse(node, read_value(node, dtype), dtype);
@@ -115,6 +109,12 @@ std::optional<Scalar> number_named(std::string_view name) {
 Scalar read_scalar(JsonNode node) {
   const std::optional<Scalar> named = node.is_text() ? number_named(node.text()) : std::nullopt;
   return named ? *named : node.number();
+}
+
+std::uint64_t encode_or_refuse(JsonNode node, Scalar value, DType dtype) {
+  const auto element = encode_element(value, dtype);
+  if (!element) node.refuse(fmt::format("{} cannot hold {}", name_of(dtype), to_string(value)));
+  return *element;
 }
 
 Tensor TensorReader::read(JsonNode node) {

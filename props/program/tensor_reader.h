@@ -18,6 +18,9 @@ namespace lockstep::props {
 // A number, or "inf", "-inf" or "nan".
 [[nodiscard]] Scalar read_scalar(JsonNode node);
 
+// The bits of an element with this value, which was read from `node`.
+std::uint64_t encode_or_refuse(JsonNode node, Scalar value, DType dtype);
+
 // Reads the tensors of one program, and holds them to its limits.
 class TensorReader {
  public:
