@@ -1,5 +1,4 @@
-// What a run tells of itself, and what it is told to check: poison, counters, signatures, gaps,
-// heap.
+// What a run reports and checks: poison, counters, signatures, partial writes and shared heaps.
 #include <bit>
 #include <chrono>
 

@@ -9,7 +9,7 @@ namespace lockstep::fuzz {
 // Takes its input as a packet, and claims that:
 //  - a refusal has the right code and leaves the slot as it was;
 //  - any other packet runs to its end on each chip, uses up its budget of work, or fails for a
-//  reason that only its data could show;
+//    reason that only its data could show;
 //  - a run changes neither its IN tensors nor its packet;
 //  - its names can be shown in messages.
 // The slot and each tensor have exactly the size asked for, so ASan sees any access outside them.

@@ -147,7 +147,7 @@ struct ScriptStep {
   // For the jobs on counters. A poll spins until the counter has reached `amount`.
   std::uint32_t counter = 0;
   std::uint32_t amount = 0;
-  // After its first turn, a poll sets this counter to 1 through a pointer.
+  // Before it spins, a poll sets this counter to 1 through a pointer.
   std::optional<std::uint32_t> releases;
 
   // What a get gives is a scalar of all later tasks, until the next get.

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "props/generate/calls.h"
-#include "props/generate/operands.h"
 #include "props/generate/rehearsal.h"
-#include "props/generate/submission.h"
 #include "props/generate/tasks.h"
 #include "props/program/limits.h"
+#include "props/program/signature.h"
 
 namespace lockstep::props {
 namespace {

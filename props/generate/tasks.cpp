@@ -87,6 +87,34 @@ void submit_stamp(Draft& draft, KernelTask task, std::uint32_t base, const Argum
   submit_writer(draft, std::move(task), target);
 }
 
+// With `rivals`, it mostly fills the device, and has a tensor to itself.
+void submit_wide_stamp(Draft& draft, bool rivals) {
+  Choices& choices = draft.choices();
+  KernelTask task;
+  const Lane highest = choose_lanes(choices, task, Kernel::kStamp, Lane::kAiv1);
+  task.blocks =
+      std::int64_t{choices.percent(20) ? choices.between(2, 12) : some_wide_count(choices)};
+  if (draft.sometimes(Feature::kSyncStart, rivals ? 60 : 20)) start_together(draft, task);
+  if (draft.sometimes(Feature::kQueries, rivals ? 70 : 40)) task.blocks = places_for(task);
+  const std::uint32_t base = choices.below(4);
+  const auto least = static_cast<std::uint32_t>(
+      stamp_position(base, block_count(task.blocks, kMaxClusters) - 1, highest) + 1);
+
+  std::optional<View> view;
+  for (const TensorIndex index : draft.live_tensors()) {
+    const Tensor& tensor = draft.tensor(index);
+    if (!rivals && !view && tensor.direction == Direction::kInOut && has_arithmetic(tensor.dtype)) {
+      view = view_with_shape(draft, index, {least});
+    }
+  }
+  if (!view) {
+    const DType dtype = draft.some_arithmetic_dtype();
+    const std::uint32_t size = least + (choices.percent(50) ? choices.below(200) : 0);
+    view = View{draft.declare(dtype, {size}, Direction::kInOut)};
+  }
+  submit_stamp(draft, std::move(task), base, draft.resolve(*std::move(view)));
+}
+
 }  // namespace
 
 TensorIndex some_writable_tensor(Draft& draft) {
@@ -199,44 +227,12 @@ void add_stamp(Draft& draft, const Argument& target) {
   submit_stamp(draft, std::move(task), choices.between(0, room - 3 * extra_blocks), target);
 }
 
-namespace {
-
-// With `rivals`, it mostly fills the device, and has a tensor to itself.
-void add_wide_stamp(Draft& draft, bool rivals) {
-  Choices& choices = draft.choices();
-  KernelTask task;
-  const Lane highest = choose_lanes(choices, task, Kernel::kStamp, Lane::kAiv1);
-  task.blocks =
-      std::int64_t{choices.percent(20) ? choices.between(2, 12) : some_wide_count(choices)};
-  if (draft.sometimes(Feature::kSyncStart, rivals ? 60 : 20)) start_together(draft, task);
-  if (draft.sometimes(Feature::kQueries, rivals ? 70 : 40)) task.blocks = places_for(task);
-  const std::uint32_t base = choices.below(4);
-  const auto least = static_cast<std::uint32_t>(
-      stamp_position(base, block_count(task.blocks, kMaxClusters) - 1, highest) + 1);
-
-  std::optional<View> view;
-  for (const TensorIndex index : draft.live_tensors()) {
-    const Tensor& tensor = draft.tensor(index);
-    if (!rivals && !view && tensor.direction == Direction::kInOut && has_arithmetic(tensor.dtype)) {
-      view = view_with_shape(draft, index, {least});
-    }
-  }
-  if (!view) {
-    const DType dtype = draft.some_arithmetic_dtype();
-    const std::uint32_t size = least + (choices.percent(50) ? choices.below(200) : 0);
-    view = View{draft.declare(dtype, {size}, Direction::kInOut)};
-  }
-  submit_stamp(draft, std::move(task), base, draft.resolve(*std::move(view)));
-}
-
-}  // namespace
-
-void add_wide_stamp(Draft& draft) { add_wide_stamp(draft, /*rivals=*/false); }
+void add_wide_stamp(Draft& draft) { submit_wide_stamp(draft, /*rivals=*/false); }
 
 void add_rivals_for_cores(Draft& draft) {
   for (std::uint32_t left = draft.choices().between(1, 3); left > 0; --left) {
     add_stamp(draft, draft.resolve({draft.declare(DType::kI32, {48}, Direction::kInOut)}));
-    add_wide_stamp(draft, /*rivals=*/true);
+    submit_wide_stamp(draft, /*rivals=*/true);
   }
 }
 

@@ -1,5 +1,5 @@
-// Single valid tasks. Each function appends exactly one to the draft, and may declare tensors for
-// it.
+// Valid tasks. Each add_ function but the last appends exactly one to the draft, and may declare
+// tensors for it.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ void add_reduction(Draft& draft, const Argument& target);
 // A roll of `target`, which is readable and of rank 1.
 void add_roll(Draft& draft, const Argument& target);
 
-// A writer with no other argument, and keeps what `target` held if it can.
+// A writer with no other argument, which keeps what `target` held if it can.
 void add_lone_writer(Draft& draft, const Argument& target);
 
 // Carries `source`, which must be readable, into some other view.

@@ -4,8 +4,8 @@
 // kernel, a temporary used after its scope. It is always well formed, which the reader, the
 // generator and the shrinker guarantee and everything else may assume:
 //  - each tensor is declared by exactly one scope or allocation task of its body, before any view
-//  of
-//    it, and the table is in order of declaration;
+//    of it;
+//  - the table of tensors is in order of declaration;
 //  - shapes, contents and nesting are within limits.h, and contents suit their dtype and shape;
 //  - each name in `after` is an earlier task's in the same body, each position in `no_dep` is an
 //    argument's, and each graph and graph scalar that is named exists;

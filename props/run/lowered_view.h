@@ -24,7 +24,7 @@ class LoweredViews {
     std::uint32_t offset;
   };
 
-  // `rank` is that of the view's tensor, or 0 if only a run knows it.
+  // `rank` is that of the view's tensor, or 0 if only a run knows it. Knowing it saves an op.
   Handle add(const View& view, std::size_t rank);
 
   [[nodiscard]] lockstep::Tensor apply(const Handle& view, const lockstep::Tensor& whole) const;

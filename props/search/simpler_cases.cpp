@@ -65,7 +65,7 @@ void propose_plainer_rings(const RingSizes& rings, std::vector<RunEdit>& edits) 
     const auto enlarge = [resource](RingSize& ring) {
       ring.*resource = std::max(ring.*resource, kDefaultRing.*resource);
     };
-    if (std::ranges::count_if(rings, is_small) < 1) continue;
+    if (std::ranges::none_of(rings, is_small)) continue;
     edits.emplace_back(
         [=](PlannedRun& run) { std::ranges::for_each(run.setup.options.rings, enlarge); });
   }
