@@ -271,17 +271,14 @@ void Streamer::launch(const TaskSink::Task& task) {
 
 std::string Streamer::name_of(const TaskSink::Task& task) const {
   const TaskRecord& record = recorder_->image().tasks.back();
-  std::array<std::string_view, kLanes> names;
+  std::array<const KernelSpec*, kLanes> kernels{};
   all_lanes(record.lane_mask(), [&](std::uint8_t lane) {
-    names[lane] = recorder_->kernel_specs()[record.kernels[lane]]->name;
+    kernels[lane] = recorder_->kernel_specs()[record.kernels[lane]];
     return true;
   });
-  if (record.kind == TaskKind::kGraph) {
-    const DefinitionView& callee = recorder_->callees().back()->view;
-    names[0] = callee.image.text_of(callee.header->name);
-  }
-  return describe_task(Level::kTask, task.submission, describe_work(record.kind, names),
-                       task.label);
+  const DefinitionView* callee =
+      record.kind == TaskKind::kGraph ? &recorder_->callees().back()->view : nullptr;
+  return describe_streamed_task(task.submission, record.kind, kernels, callee, task.label);
 }
 
 std::byte* Streamer::await_element(const ArgRecord& element) {

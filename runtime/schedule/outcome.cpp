@@ -8,18 +8,13 @@
 namespace lockstep {
 namespace {
 
-std::string_view name_of(const LinkedImage& graph) {
+std::string_view name_of(const DefinitionView& graph) {
   return graph.image.text_of(graph.header->name);
 }
 
 std::string local_name(const StreamedTask& task) {
-  std::array<std::string_view, kLanes> names;
-  for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
-    if (task.kernels[lane] != nullptr) names[lane] = task.kernels[lane]->name;
-  }
-  if (task.callee != nullptr) names[0] = name_of(*task.callee->code);
-  return describe_task(Level::kTask, task.submission, describe_work(task.record->kind, names),
-                       task.label);
+  return describe_streamed_task(task.submission, task.record->kind, task.kernels,
+                                task.callee != nullptr ? task.callee->code : nullptr, task.label);
 }
 
 std::string local_name(const TaskState& task, const LabelSource& labels) {
@@ -31,6 +26,12 @@ std::string local_name(const TaskState& task, const LabelSource& labels) {
                        labels ? labels(code.header) : nullptr,
                        frame.call == nullptr ? Level::kTask : Level::kNode,
                        is_call ? name_of(frame.linkage->callee_of(code, *task.record)) : "");
+}
+
+// `task 3 (graph "step"): node 1 (kernel "add")`.
+std::string path_of(const TaskState& task, const LabelSource& labels) {
+  const TaskState* call = task.frame->call;
+  return (call != nullptr ? path_of(*call, labels) + ": " : "") + local_name(task, labels);
 }
 
 class StallReport {
@@ -123,9 +124,15 @@ class StallReport {
 
 }  // namespace
 
-std::string path_of(const TaskState& task, const LabelSource& labels) {
-  const TaskState* call = task.frame->call;
-  return (call != nullptr ? path_of(*call, labels) + ": " : "") + local_name(task, labels);
+std::string describe_streamed_task(std::uint32_t submission, TaskKind kind,
+                                   const std::array<const KernelSpec*, kLanes>& kernels,
+                                   const DefinitionView* callee, const TaskLabel& label) {
+  std::array<std::string_view, kLanes> names;
+  for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
+    if (kernels[lane] != nullptr) names[lane] = kernels[lane]->name;
+  }
+  if (callee != nullptr) names[0] = name_of(*callee);
+  return describe_task(Level::kTask, submission, describe_work(kind, names), label);
 }
 
 Status check_no_failure(const RunState& run, const LabelSource& labels) {

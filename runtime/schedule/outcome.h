@@ -6,8 +6,11 @@
 
 namespace lockstep {
 
-// `task 3 (graph "step"): node 1 (kernel "add")`.
-[[nodiscard]] std::string path_of(const TaskState& task, const LabelSource& labels);
+// As describe_task(), for a task that no image may hold any more. A lane without a kernel has null,
+// and `callee` is null unless the task is a graph call.
+[[nodiscard]] std::string describe_streamed_task(
+    std::uint32_t submission, TaskKind kind, const std::array<const KernelSpec*, kLanes>& kernels,
+    const DefinitionView* callee, const TaskLabel& label);
 
 // The first error of a kernel or the mailbox, with its task.
 [[nodiscard]] Status check_no_failure(const RunState& run, const LabelSource& labels);
