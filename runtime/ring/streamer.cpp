@@ -293,8 +293,9 @@ std::byte* Streamer::await_element(const ArgRecord& element) {
       awaited_element_ = recorder_->buffers().describe_elements(element.buffer, 1, element.offset);
   }
   std::byte* address = nullptr;
+  const std::size_t start = std::size_t{element.offset} * element_bytes(buffer.dtype);
   if (is_launching() || buffer.direction == Direction::kIn)
-    address = ledger_.addresses()[element.buffer] + element.offset * element_bytes(buffer.dtype);
+    address = ledger_.addresses()[element.buffer] + start;
   else if (reads(element.access()))
     cut_short();
   end_call();
