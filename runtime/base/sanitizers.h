@@ -1,4 +1,4 @@
-// What the runtime tells the sanitizers, and, for #if, whether this build has them.
+// What the runtime tells the sanitizers, and, as 0 or 1, whether this build has them.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,16 @@
 #define LOCKSTEP_ASAN __has_feature(address_sanitizer)
 #define LOCKSTEP_TSAN __has_feature(thread_sanitizer)
 #else
-#define LOCKSTEP_ASAN __SANITIZE_ADDRESS__
-#define LOCKSTEP_TSAN __SANITIZE_THREAD__
+#ifdef __SANITIZE_ADDRESS__
+#define LOCKSTEP_ASAN 1
+#else
+#define LOCKSTEP_ASAN 0
+#endif
+#ifdef __SANITIZE_THREAD__
+#define LOCKSTEP_TSAN 1
+#else
+#define LOCKSTEP_TSAN 0
+#endif
 #endif
 
 #if LOCKSTEP_ASAN
