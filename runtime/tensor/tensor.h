@@ -79,7 +79,8 @@ class Tensor {
 
   // For a view that was worked out once, on a tensor of no build and buffer 0: the same view of
   // `whole`, which has that tensor's layout, `distance` further on. Nothing is checked.
-  [[nodiscard, gnu::always_inline]] Tensor placed_in(const Tensor& whole, std::uint32_t distance) const {
+  [[nodiscard, gnu::always_inline]] Tensor placed_in(const Tensor& whole,
+                                                     std::uint32_t distance) const {
     Words words = Words::of(*this);
     words.add(offsetof(Tensor, buffer_) / 4, static_cast<std::uint32_t>(whole.buffer_));
     words.add(offsetof(Tensor, build_) / 4, static_cast<std::uint32_t>(whole.build_));
