@@ -22,7 +22,7 @@ Result<KernelId> KernelTable::add(KernelSpec spec) {
   const KernelId id{checksum(std::as_bytes(std::span(spec.name))) << 16 | entries_.size()};
   Entry entry{id, std::make_unique<const KernelSpec>(std::move(spec))};
   // Room first, so that running out of memory adds it to neither.
-  if (entries_.size() == entries_.capacity()) entries_.reserve(2 * entries_.size() + 16);
+  if (entries_.size() == entries_.capacity()) make_room_in(entries_);
   ids_.emplace(entry.spec->name, id);
   entries_.push_back(std::move(entry));
   return id;

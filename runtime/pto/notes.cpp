@@ -1,8 +1,8 @@
 #include "runtime/pto/notes.h"
 
-#include <fmt/core.h>
-
 #include <bit>
+
+#include "runtime/packet/task_label.h"
 
 namespace lockstep::pto {
 
@@ -10,10 +10,7 @@ static_assert(std::has_unique_object_representations_v<TensorNote> &&
                   std::has_unique_object_representations_v<TaskTraits>,
               "their bytes are a key");
 
-std::string site_text(std::source_location site) {
-  const std::string_view path = site.file_name();
-  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), site.line());
-}
+std::string site_text(std::source_location site) { return describe_site(site); }
 
 std::uint32_t Notes::intern(const TaskTraits& traits, std::span<const TensorNote> tensors) {
   key_.assign(records_at<const char>(&traits), sizeof(traits));

@@ -1,8 +1,8 @@
 #include "runtime/pto/trial.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
+
+#include "runtime/tensor/part_label.h"
 
 namespace lockstep::pto {
 
@@ -32,12 +32,8 @@ bool Trial::kept_poison(const RunTensor& tensor, std::size_t argument, std::size
 
 std::string describe(const Elements& elements, const RunArgs& args) {
   const RunTensor& tensor = args.tensors()[elements.argument];
-  const std::string at =
-      to_string(Layout::dense(tensor.dtype, tensor.shape)->coordinates_of(elements.first));
-  const std::string name = in_quotes(tensor.name);
-  return elements.count == 1
-             ? fmt::format("element {} of {}", at, name)
-             : fmt::format("{} elements of {}, the first at {}", elements.count, name, at);
+  return describe_part(in_quotes(tensor.name), *Layout::dense(tensor.dtype, tensor.shape),
+                       elements.count, elements.first);
 }
 
 bool are_alike(const std::byte* left, const std::byte* right, DType dtype) {

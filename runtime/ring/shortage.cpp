@@ -30,8 +30,7 @@ std::string describe_holder(const Shortage::Holder& holder, std::uint64_t pinned
   if (holder.depth == 0) {
     return fmt::format(
         ". The orchestration's own scope holds {} until the run ends; put the tasks and "
-        "temporaries "
-        "in scopes that close, or enlarge the ring",
+        "temporaries in scopes that close, or enlarge the ring",
         pinned);
   }
   const std::string site = describe_site(holder.site);
