@@ -1,7 +1,7 @@
 // Usage: make_seeds DIRECTORY [PROGRAM...]
 //
 // Writes candidate seeds for each target into DIRECTORY/NAME/, the same on every machine. The given
-// program files join the generated ones. docs/packets.md shows how to minimise them into corpus/.
+// program files join the generated ones. docs/fuzzing.md shows how to minimise them into corpus/.
 #include <fmt/core.h>
 
 #include "fuzz/packet/limits.h"

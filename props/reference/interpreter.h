@@ -63,7 +63,7 @@ struct ObservedArgument {
 // A program may be interpreted twice, and what is observed later then takes the earlier's place.
 using Observer = std::function<void(ObservedArgument)>;
 
-// Refuses the first mistake, in the order that docs/program-files.md gives. Only the chip's cluster
+// Refuses the first mistake, in the order that docs/verdicts.md gives. Only the chip's cluster
 // count matters. kOutOfMemory is no verdict on the program: its tensors hold more than
 // kMaxInterpretedElements. The runtime decides only whether kHostElementAccess exists; whether the
 // rings suffice is RingModel's question. Any thread may call.

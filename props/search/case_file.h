@@ -1,4 +1,4 @@
-// Case files, as docs/harness.md describes them. Any thread may call.
+// Case files, as docs/findings.md describes them. Any thread may call.
 #pragma once
 
 #include <filesystem>
