@@ -20,12 +20,6 @@ bool has(JsonNode root, std::string_view key) {
   return value && !value->says_nothing();
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(std::bit_cast<unsigned char>(letter)));
-  return text;
-}
-
 std::string read_word(JsonNode node) {
   std::string text = node.text();
   if (text.empty() || text.contains('\0') || text.size() > kMaxKernelNameBytes) {
@@ -47,7 +41,7 @@ std::uint64_t read_bits(JsonNode node) {
   }
   node.allow_only({"dtype", "value"});
   // No tensor has this type.
-  const std::string name = lower_case(node.at("dtype").text());
+  const std::string name = folded(node.at("dtype").text());
   if (name == "f64" || name == "float64" || name == "fp64") {
     return std::bit_cast<std::uint64_t>(read_number(node.at("value")).to_double());
   }
@@ -61,7 +55,7 @@ SourceKernel read_kernel(JsonNode node) {
   const std::int64_t id = node.at("id").integer();
   if (id < 0 || !std::in_range<std::int32_t>(id))
     node.at("id").refuse("an id is from 0 to 2^31 - 1");
-  const std::string core = lower_case(node.at("core").text());
+  const std::string core = folded(node.at("core").text());
   if (core != "aic" && core != "aiv") {
     node.at("core").refuse(fmt::format("unknown core {}; use aic or aiv", excerpt(core)));
   }
@@ -81,7 +75,7 @@ Sources read_sources(JsonNode root, const std::filesystem::path& directory) {
     if (has(root, key)) root.at(key).refuse("a program that names an orchestration has none");
   }
   for (const JsonNode tensor : root.items_of("tensors")) {
-    if (lower_case(tensor.at("direction").text()) == "temp") {
+    if (folded(tensor.at("direction").text()) == "temp") {
       tensor.refuse("the orchestration allocates its own temporaries; use in, out or inout");
     }
   }

@@ -15,16 +15,6 @@
 namespace lockstep::props {
 namespace {
 
-// Lower case without underscores, so that INOUT, in_out and FLOAT8_E4M3 match.
-std::string folded(std::string_view given) {
-  std::string text(given);
-  std::erase(text, '_');
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return text;
-}
-
 Direction read_direction(JsonNode node) {
   const std::string name = folded(node.view());
   for (const auto known : {Direction::kIn, Direction::kOut, Direction::kInOut, Direction::kTemp}) {
@@ -83,6 +73,15 @@ Bytes read_data(JsonNode node, const Tensor& tensor) {
 }
 
 }  // namespace
+
+std::string folded(std::string_view given) {
+  std::string text(given);
+  std::erase(text, '_');
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return text;
+}
 
 DType read_dtype(JsonNode node) {
   constexpr auto kLongPrefixes = std::to_array<std::pair<std::string_view, std::string_view>>(

@@ -21,6 +21,9 @@ namespace lockstep::props {
 // The bits of an element with this value, which was read from `node`.
 std::uint64_t encode_or_refuse(JsonNode node, Scalar value, DType dtype);
 
+// Lower case without underscores, so that INOUT, in_out and FLOAT8_E4M3 match.
+[[nodiscard]] std::string folded(std::string_view given);
+
 // Reads the tensors of one program, and holds them to its limits.
 class TensorReader {
  public:
