@@ -109,10 +109,7 @@ endforeach()
 add_custom_target(lockstep_installed)
 add_dependencies(lockstep_installed ${shipped})
 
-# Messages name source files, and should not say where the checkout was. A compiler cache has a
-# setting of its own for this, such as ccache's base_dir.
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  foreach(target IN LISTS shipped)
-    target_compile_options(${target} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-  endforeach()
-endif()
+# Messages name source files, and should not say where the checkout was.
+foreach(target IN LISTS shipped)
+  target_compile_options(${target} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endforeach()

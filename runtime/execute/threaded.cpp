@@ -30,23 +30,6 @@ constexpr std::uint32_t kTurnsPerResolving = 8;
 constexpr std::uint64_t kTasksPerStint = 64;
 constexpr std::uint64_t kLongestStintNs = 50'000;
 
-// Adds up the time spent in runs. One thread starts and stops it, and any may read it.
-class Stopwatch {
- public:
-  void start() { set((read_ns(CLOCK_MONOTONIC) - ns()) << 1 | 1); }
-  void stop() { set(ns() << 1); }
-  [[nodiscard]] std::uint64_t ns() const {
-    const std::uint64_t state = state_.load(std::memory_order_relaxed);
-    return state % 2 == 0 ? state >> 1 : read_ns(CLOCK_MONOTONIC) - (state >> 1);
-  }
-
- private:
-  void set(std::uint64_t state) { state_.store(state, std::memory_order_relaxed); }
-
-  // Above a bit for whether it runs: the sum, or else the time at which that would have been 0.
-  std::atomic<std::uint64_t> state_ = 0;
-};
-
 }  // namespace
 
 class ThreadedExecutor::Pool final : private OrchestratorPort {

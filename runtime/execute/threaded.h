@@ -14,7 +14,7 @@ inline constexpr std::uint32_t kMaxHostThreads = 256;
 //
 // Any thread runs any core. The schedulers and the resolver take turns, on whichever thread is
 // between kernels. Handing a task to another thread costs more than a short kernel does, so helper
-// threads take part only while kernels are long, and sleep otherwise.
+// threads take part only while that pays; see SharingJudge.
 class ThreadedExecutor {
  public:
   // Starts `threads` - 1 helpers. The machine must outlive the executor.

@@ -15,6 +15,23 @@ inline std::uint64_t read_ns(clockid_t clock) {
   return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
 }
 
+// Adds up the time spent in runs. One thread starts and stops it, and any may read it.
+class Stopwatch {
+ public:
+  void start() { set((read_ns(CLOCK_MONOTONIC) - ns()) << 1 | 1); }
+  void stop() { set(ns() << 1); }
+  [[nodiscard]] std::uint64_t ns() const {
+    const std::uint64_t state = state_.load(std::memory_order_relaxed);
+    return state % 2 == 0 ? state >> 1 : read_ns(CLOCK_MONOTONIC) - (state >> 1);
+  }
+
+ private:
+  void set(std::uint64_t state) { state_.store(state, std::memory_order_relaxed); }
+
+  // Above a bit for whether it runs: the sum, or else the time at which that would have been 0.
+  std::atomic<std::uint64_t> state_ = 0;
+};
+
 // Holds all that a wake-up changes, and what it reads is fixed for a run.
 class ThreadedEnv : public AtomicAccess {
  public:

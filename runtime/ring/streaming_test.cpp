@@ -433,6 +433,23 @@ TEST_P(Streaming, AFailureOrExceptionLeavesTheWorkerUsable) {
   EXPECT_THAT(sum_, Each(30));
 }
 
+// Only two pages of the temporary are ever touched.
+TEST(StreamedElements, MayLieBeyondFourGibibytes) {
+  constexpr std::uint32_t kFar = 1U << 29;
+  Worker worker;
+  RunOptions options{.threads = 1, .runtime = Runtime::kStreaming};
+  options.rings[0].heap_bytes = std::uint64_t{kFar} * 8 + 64;
+  std::int64_t seen = 0;
+  const auto set_both_ends = [&](Orchestration& graph) {
+    const Tensor large = graph.allocate({DType::kI64, {kFar + 1}});
+    graph.set(large, {kFar}, 1);
+    graph.set(large, {0}, 2);
+    seen = graph.get<std::int64_t>(large, {kFar});
+  };
+  EXPECT_THAT(worker.run({}, set_both_ends, options), Completes(0));
+  EXPECT_EQ(seen, 1);
+}
+
 TEST_P(Streaming, EarlyDispatchChangesNoResult) {
   options_.rings = each_ring(kDefaultRing);
   std::uint32_t early = 0;
