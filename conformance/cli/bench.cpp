@@ -86,7 +86,7 @@ Result<Reply> bench_command(const Arguments& arguments, const props::Program& pr
 
   const props::Verdict expected =
       loaded.lists_tasks()
-          ? interpret(program, *arguments.arch)
+          ? interpret(program, *arguments.arch, arguments.run.runtime)
           : std::unexpected(props::Refusal{
                 {ErrorCode::kInvalidArgument, "the interpreter cannot run sources"}});
   const bool verified =

@@ -203,5 +203,12 @@ TEST_F(BenchCommand, TimesAndVerifies) {
   EXPECT_THAT(lockstep("bench examples/vector.json --repeat 1").out, HasSubstr("ns per task"));
 }
 
+TEST_F(BenchCommand, VerifiesWhatOnlyTheStreamingRuntimeRuns) {
+  write("late.json", R"({"version": 1,
+    "tensors": [{"name": "x", "dtype": "i32", "shape": [1], "direction": "out"}],
+    "tasks": [{"kernel": "fill", "args": ["x"], "scalars": [1]}, {"set": "x[0]", "value": 2}]})");
+  EXPECT_EQ(succeed("bench late.json --runtime tmr --repeat 2").at("verified"), true);
+}
+
 }  // namespace
 }  // namespace lockstep::conformance
