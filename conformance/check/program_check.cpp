@@ -7,6 +7,7 @@
 
 #include "props/program/file.h"
 #include "props/program/limits.h"
+#include "props/program/utf8.h"
 #include "props/run/host_tensors.h"
 #include "props/run/lowered_program.h"
 
@@ -17,8 +18,10 @@ using Json = nlohmann::json;
 // By graph, or nothing for the top level: the line of each task, in submission order.
 using TaskLines = std::map<std::optional<std::string>, std::vector<std::uint32_t>>;
 
-// For the text of a sound program.
-TaskLines find_task_lines(const std::string& text) {
+// For the file of a sound program.
+TaskLines find_task_lines(std::string_view bytes) {
+  std::string converted;
+  const std::string text(props::as_utf8(bytes, converted).text);
   struct Level {
     std::string key;
     std::uint32_t line;

@@ -37,6 +37,13 @@ TEST_F(Check, ARaceHasLinesAndASeedThatRunReproduces) {
   EXPECT_THAT(text.out, HasSubstr("at check/scratch-race.json:12\n"));
 }
 
+TEST_F(Check, FindingsInAUtf16FileHaveLines) {
+  std::string wide = "\xFF\xFE";
+  for (const char letter : read("check/scratch-race.json")) wide += {letter, '\0'};
+  write("wide.json", wide);
+  EXPECT_THAT(lockstep("check wide.json").out, HasSubstr("at wide.json:12\n"));
+}
+
 TEST_F(Check, PortabilityIsAskedForAndReachesIntoGraphs) {
   EXPECT_EQ(lockstep("check check/not-portable.json").out, "no findings\n");
   const Json found = findings("check/not-portable.json --portable");
