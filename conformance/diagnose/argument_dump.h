@@ -79,8 +79,8 @@ class ArgumentRecorder {
 };
 
 // Writes a .npy file for each of the contents, and manifest.json, into `directory`, which is made
-// if need be. File names hold only numbers and fixed words. An earlier manifest is removed first
-// and the new one written last, so that after a failure (kIoError) there is none.
+// if need be. File names hold only numbers and fixed words. If one cannot be written (kIoError),
+// none is replaced.
 [[nodiscard]] Status write_dump(const ArgumentDump& dump, const TaskGraph& graph,
                                 const std::filesystem::path& directory);
 

@@ -56,6 +56,11 @@ class Writing(UsageTest):
         for words in ("run p.json --save out", "export p.json -o scene"):
             self.expect_nothing_changed(f"ulimit -f 1; lockstep {words}", "too large")
 
+    def test_a_dump_that_fails_leaves_the_earlier_one(self) -> None:
+        words = "run program.json --dump-args dump"
+        self.answer(words)
+        self.expect_nothing_changed(f"{NO_ROOM} lockstep {words}", "too large")
+
     def test_a_closed_or_full_standard_output_is_an_error(self) -> None:
         self.answer("pack program.json -o packet")
         reader, closed = os.pipe()
