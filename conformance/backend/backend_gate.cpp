@@ -7,6 +7,7 @@
 #include "conformance/backend/built_in_programs.h"
 #include "conformance/backend/protocol.h"
 #include "conformance/backend/restriction.h"
+#include "conformance/text/runtime_flag.h"
 #include "props/generate/shrink.h"
 #include "props/program/call_sizes.h"
 #include "props/program/interrupt.h"
@@ -103,8 +104,7 @@ class BackendExaminer final : public CaseExaminer {
       return examined;
     }
     const Verdict& given = ***judged;
-    examined.agreement =
-        given ? agreement_on(given->completed) : agreement_on(std::unexpected(given.error().error));
+    examined.agreement = agreement_with(given);
     examined.refused = !given;
     examined.schedules = given ? 1 : 0;
     return examined;
@@ -160,8 +160,7 @@ std::string flags_of(const BackendOptions& options) {
                          std::chrono::duration<double>(options.timeout).count());
   }
   if (options.arch != nullptr) flags += fmt::format(" --arch {}", options.arch->name);
-  if (options.runtime)
-    flags += *options.runtime == Runtime::kStreaming ? " --runtime tmr" : " --runtime hbg";
+  if (options.runtime) flags += fmt::format(" --runtime {}", runtime_flag(*options.runtime));
   return flags;
 }
 

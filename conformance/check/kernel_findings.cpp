@@ -12,7 +12,6 @@ using Kind = Incident::Kind;
 struct Wording {
   std::string_view code;
   Severity severity;
-  const char* role;
   // The arguments are the task, the tensor, the source's tensor and the members.
   const char* message;
   const char* remedy;
@@ -22,47 +21,46 @@ Wording wording_of(Kind kind) {
   using enum Severity;
   switch (kind) {
     case Kind::kStrayWrite:
-      return {codes::kStrayWrite, kError, "write",
-              "{0} writes outside the views of {1} that it declares",
+      return {codes::kStrayWrite, kError, "{0} writes outside the views of {1} that it declares",
               "correct the kernel's indexing, minding the view's offset and strides, or declare "
               "all that it writes"};
     case Kind::kWrittenInput:
       return {
-          name_of(ErrorCode::kWriteToInput), kError, "write",
+          name_of(ErrorCode::kWriteToInput), kError,
           "{0} writes {1}, which it declares as an input",
           "declare the argument with add_inout, so that other tasks are ordered with the write, "
           "or leave it unchanged"};
     case Kind::kUnwrittenOutput:
-      return {name_of(ErrorCode::kUnwrittenOutput), kError, "write",
+      return {name_of(ErrorCode::kUnwrittenOutput), kError,
               "{0} leaves elements of its output {1} unwritten",
               "write every element, narrow the view, or declare it with add_inout to keep what is "
               "there"};
     case Kind::kUndefinedRead:
-      return {name_of(ErrorCode::kUninitializedRead), kError, "write",
+      return {name_of(ErrorCode::kUninitializedRead), kError,
               "what {0} does depends on elements of {2} that hold no value yet",
               "write those elements before reading them; to start from what earlier tasks wrote, "
               "declare the argument with add_inout"};
     case Kind::kStrayRead:
-      return {codes::kStrayRead, kError, "write",
+      return {codes::kStrayRead, kError,
               "what {0} does depends on memory outside the views of {2} that it declares",
               "correct the kernel's indexing, minding the view's offset and strides, or declare "
               "all that it reads"};
     case Kind::kBlockOverlap:
-      return {codes::kBlockRace, kError, "write", "{3} of {0} write the same elements of {1}",
+      return {codes::kBlockRace, kError, "{3} of {0} write the same elements of {1}",
               "give each block and lane elements of its own, or add atomically through "
               "add_reduction"};
     case Kind::kBlockOrder:
-      return {codes::kBlockRace, kError, "write",
+      return {codes::kBlockRace, kError,
               "what {0} leaves in {1} depends on the order of its blocks or lanes",
               "let no block touch what another writes, or put a barrier between the two"};
     case Kind::kSharedLine:
-      return {codes::kPortableCacheLine, kWarning, "write",
+      return {codes::kPortableCacheLine, kWarning,
               "{3} of {0} write one 64-byte line of {1}, which loses data on hardware",
               "divide the work at multiples of 64 bytes, or use fewer blocks"};
     case Kind::kUnrepeatable: break;
   }
   return {
-      codes::kNotChecked, kNote, "write",
+      codes::kNotChecked, kNote,
       "{0} gives {1} other values each time, so its reads and its blocks' order are not checked",
       "let the kernel depend on nothing but its arguments"};
 }
@@ -95,7 +93,7 @@ void report(const Incident& incident, const FlatGraph& graph, Findings& findings
                                 members_of(incident, *graph.task(party.task).record))};
     if (incident.source != kNoIndex) finding.accesses.push_back(findings.access("read", source));
     if (!incident.elements.empty()) {
-      finding.accesses.push_back(findings.access(wording.role, party));
+      finding.accesses.push_back(findings.access("write", party));
       finding.elements = findings.elements(use.tensor, shifted(incident.elements, use.shift));
     }
     finding.remedy = wording.remedy;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "conformance/check/reference_order.h"
+#include "conformance/check/reference_sizes.h"
 #include "runtime/packet/task_shape.h"
 
 namespace lockstep::conformance {
@@ -14,9 +14,7 @@ constexpr std::uint64_t kKernels = 1024;
 constexpr std::uint64_t kWindow = 16384;
 constexpr std::uint64_t kHeapBytes = std::uint64_t{256} << 20;
 constexpr std::uint64_t kOutputAlignment = 1024;
-constexpr std::uint64_t kBlocksTimesLanes = 32767;
 constexpr std::uint64_t kNodes = 1024;
-constexpr std::uint64_t kDefinitions = 16;
 
 class Limits {
  public:
@@ -31,7 +29,7 @@ class Limits {
     if (streamed_) return;
     limit(kNoIndex, "tasks", graph_.build().labels.size(), kWindow - 1,
           "raise its task window, use graph calls, or stream");
-    limit(kNoIndex, "graph Definitions", graph_.build().definitions.size(), kDefinitions,
+    limit(kNoIndex, "graph Definitions", graph_.build().definitions.size(), kReferenceDefinitions,
           "vary fewer shapes and construction parameters, or the rest run as ordinary tasks");
     // The reference frees nothing during a host-built run.
     std::uint64_t heap = 0;
@@ -59,7 +57,7 @@ class Limits {
     if (!own.has_kernels()) return;
     const TaskRecord& record = *own.record;
     limit(task, "blocks times lanes", std::uint64_t{record.blocks} * lane_count(record.lane_mask()),
-          kBlocksTimesLanes, "give each block more work, or divide the task");
+          kReferenceBlocksTimesLanes, "give each block more work, or divide the task");
     if (record.predicate_operands() != 0 &&
         kind_of(graph_.use(task, record.arg_count - 1).view->layout.dtype) == NumberKind::kFloat) {
       lacks(task, "has a float predicate, whose bits the reference runtime reads as an integer",

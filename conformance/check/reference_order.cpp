@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/check/reference_sizes.h"
 #include "conformance/check/touches.h"
 
 namespace lockstep::conformance {

@@ -11,9 +11,6 @@
 
 namespace lockstep::conformance {
 
-// The reference refuses a host-built task with more producers.
-inline constexpr std::uint32_t kReferenceFanIn = 128;
-
 // For each task, as indices into its own frame's. Of one element's writers only the latest
 // kReferenceFanIn + 1 are kept.
 [[nodiscard]] std::vector<std::vector<std::uint32_t>> reference_producers(

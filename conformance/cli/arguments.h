@@ -66,7 +66,7 @@ struct Arguments {
   // Their .npy files and sources, once they have been read.
   std::vector<std::filesystem::path> named_files;
   std::string packet;
-  // The trace, the packet or the JUnit report to write.
+  // What --output, --trace, --sarif or --junit names.
   std::string output;
   std::string findings;
   // For `run`.

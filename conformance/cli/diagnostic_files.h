@@ -7,7 +7,7 @@
 namespace lockstep::conformance {
 
 // As worker.run(), and writes the diagnostics that the arguments ask for, even if the run fails.
-// Before running, it refuses paths that name a program or each other.
+// Their paths must have passed check_output_paths().
 [[nodiscard]] Result<RunReport> run_with_diagnostics(const Arguments& arguments, Worker& worker,
                                                      const RunArgs& args,
                                                      const Orchestrate& orchestrate,

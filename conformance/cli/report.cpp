@@ -4,6 +4,7 @@
 
 #include "conformance/cli/host_memory.h"
 #include "conformance/cli/subcommands.h"
+#include "conformance/text/runtime_flag.h"
 #include "props/program/file.h"
 #include "props/run/host_tensors.h"
 #include "props/run/lowered_program.h"
@@ -32,9 +33,9 @@ Result<Recorded> record(const ReportSubject& subject, const props::RunSetup& set
       return fail(ErrorCode::kOutOfMemory,
                   "the tasks' arguments take over 1 GiB, which is too much to compare");
     }
-    const bool streams = setup.options.runtime == Runtime::kStreaming;
-    recorded.side = Side::of_run(fmt::format("{} {}", setup.arch->name, streams ? "tmr" : "hbg"),
-                                 recorded.record, args);
+    recorded.side =
+        Side::of_run(fmt::format("{} {}", setup.arch->name, runtime_flag(setup.options.runtime)),
+                     recorded.record, args);
     return {};
   };
   LOCKSTEP_TRY(subject.prepare(*setup.arch, run));
@@ -83,8 +84,7 @@ std::optional<Failure> failure_shown(const Page& page) {
 }
 
 Result<CheckReport> check_subject(const Arguments& arguments, const ReportSubject& subject) {
-  CheckOptions options = subject.check;
-  options.run = arguments.run;
+  const CheckOptions options{.run = arguments.run};
   if (subject.own_check) return subject.own_check(options);
   CheckReport report;
   const auto use = [&](Worker& worker, const RunArgs& args, const Orchestrate& orchestrate) {

@@ -18,8 +18,6 @@ struct ReportSubject {
   std::string title;
   // Calls `use` with a worker of this chip, and the tensors as they are before any run.
   std::function<Status(const Arch& arch, const ProgramUse& use)> prepare;
-  // For --check, which otherwise checks what `prepare` gives.
-  CheckOptions check;
   // Null unless the interpreter can run it.
   const props::Program* program = nullptr;
   // For sources: what takes the place of check(), and the verdict that only several runs can give.

@@ -1,4 +1,4 @@
-// The subcommands, one to a file. Their program files have been read already.
+// The subcommands. Their program files have been read already.
 #pragma once
 
 #include <span>

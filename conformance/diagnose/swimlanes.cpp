@@ -81,12 +81,13 @@ void add_call_lanes(const RunRecord& record, std::vector<Swimlane>& lanes) {
   }
 }
 
-}  // namespace
-
+// For example "cluster 3 aiv0".
 std::string core_name(CoreId core) {
   const std::uint32_t index = std::to_underlying(core);
   return fmt::format("cluster {} {}", index / kLanes, lane_name(props::kLanes[index % kLanes]));
 }
+
+}  // namespace
 
 std::vector<Swimlane> swimlanes(const RunRecord& record) {
   const Activity& activity = record.activity;

@@ -34,7 +34,4 @@ struct Swimlane {
 // that used no core, as many rows as the graph calls need, and the cores.
 [[nodiscard]] std::vector<Swimlane> swimlanes(const RunRecord& record);
 
-// For example "cluster 3 aiv0".
-[[nodiscard]] std::string core_name(CoreId core);
-
 }  // namespace lockstep::conformance

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "conformance/parity/scene_parity.h"
+#include "conformance/text/runtime_flag.h"
 #include "props/generate/generator.h"
 #include "props/search/finding.h"
 #include "runtime/packet/image.h"
@@ -103,8 +104,7 @@ Result<std::string> expected_agreement(const NamedProgram& file, std::optional<R
     return fmt::format("each runtime matches the interpreter, and {} lets them differ",
                        props::allowed_differences()[props::kLateElementAccessRow].name);
   }
-  return verdict ? agreement_on(verdict->completed)
-                 : agreement_on(std::unexpected(verdict.error().error));
+  return agreement_with(verdict);
 }
 
 }  // namespace
@@ -121,7 +121,7 @@ std::string flags_of(const props::RigOptions& options) {
   if (options.kernel_timeout != defaults.kernel_timeout) {
     add("--kernel-timeout", std::chrono::duration<double>(options.kernel_timeout).count());
   }
-  if (options.runtime) add("--runtime", options.runtime == Runtime::kStreaming ? "tmr" : "hbg");
+  if (options.runtime) add("--runtime", runtime_flag(*options.runtime));
   if (options.rings) {
     const auto add_sizes = [&](std::string_view flag, std::uint64_t RingSize::* resource) {
       std::string sizes;
@@ -140,6 +140,11 @@ Status check_is_comparable(const props::Verdict& verdict, std::string_view name)
   if (verdict || verdict.error().error.code != ErrorCode::kOutOfMemory) return {};
   return fail(ErrorCode::kOutOfMemory, fmt::format("{} is too large to compare: {}",
                                                    in_quotes(name), verdict.error().error.message));
+}
+
+std::string agreement_with(const props::Verdict& verdict) {
+  return verdict ? agreement_on(verdict->completed)
+                 : agreement_on(std::unexpected(verdict.error().error));
 }
 
 Result<GateReport> run_gate(std::span<const Scene> scenes, std::span<const NamedProgram> programs,

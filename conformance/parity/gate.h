@@ -23,6 +23,9 @@ struct NamedProgram {
 // Fails with kOutOfMemory if the verdict says only that the program is too large to interpret.
 [[nodiscard]] Status check_is_comparable(const props::Verdict& verdict, std::string_view name);
 
+// agreement_on() for a verdict of the interpreter.
+[[nodiscard]] std::string agreement_with(const props::Verdict& verdict);
+
 // Tries the scenes, the programs and then the generated programs. Mismatches are in the report. It
 // fails only for options that some chip refuses (kInvalidArgument), before any case, and for a
 // program that is too large for the interpreter (kOutOfMemory), before any program runs.

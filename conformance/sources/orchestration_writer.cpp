@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/check/reference_sizes.h"
 #include "conformance/sources/body_text.h"
 #include "props/program/signature.h"
 #include "props/program/walk.h"
@@ -14,8 +15,7 @@ namespace {
 
 using props::Kernel;
 
-// Blocks times lanes of one task, and tensors of a dummy, on the reference.
-constexpr std::int64_t kMostLaunches = 32767;
+// On the reference.
 constexpr std::size_t kMostDummyTensors = 32;
 
 // In the order of DType, props::Relation and props::Kernel.
@@ -258,10 +258,11 @@ class Writer {
       text.blocks = count_of(*query);
     } else if (const std::int64_t blocks = std::get<std::int64_t>(task.blocks); blocks != 1) {
       text.blocks = std::to_string(blocks);
-      if (blocks * static_cast<std::int64_t>(lane_count(task)) > kMostLaunches && !error_) {
+      if (blocks * static_cast<std::int64_t>(lane_count(task)) > kReferenceBlocksTimesLanes &&
+          !error_) {
         error_ = {ErrorCode::kInvalidProgram,
                   fmt::format("{}: the reference takes at most {} blocks times lanes", text.comment,
-                              kMostLaunches)};
+                              kReferenceBlocksTimesLanes)};
       }
     }
     if (task.predicate) text.predicate = predicate_for(frame, *task.predicate);

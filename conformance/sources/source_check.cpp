@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/check/reference_sizes.h"
 #include "runtime/base/scope_exit.h"
 #include "runtime/pto/settlement.h"
 
@@ -40,7 +41,6 @@ Finding finding_of(const pto::Elements& unwritten, const RunArgs& args) {
 // The runtime is given an initial value for every temporary, and a Definition for each place that a
 // graph is called on. The reference would see neither.
 void restate_limits(const pto::Observations& observed, std::vector<Finding>& findings) {
-  constexpr std::size_t kReferenceDefinitions = 16;
   const auto is_about = [](const Finding& finding, std::string_view subject) {
     return finding.code == codes::kPortableLimit && finding.message.contains(subject);
   };

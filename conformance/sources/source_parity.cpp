@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "conformance/sources/child.h"
+#include "conformance/text/runtime_flag.h"
 #include "props/run/setup.h"
 #include "runtime/base/checksum.h"
 #include "runtime/pto/settlement.h"
@@ -146,7 +147,7 @@ void compare(const props::Program& program, std::span<const Side> sides, const s
   std::string remark;
   for (const Side& side : sides) {
     if (is_runtime_limit(side, sides)) {
-      remark = fmt::format("; {} cannot run it: {}", side.is_streamed() ? "tmr" : "hbg",
+      remark = fmt::format("; {} cannot run it: {}", runtime_flag(side.setup.options.runtime),
                            name_of(*side.summary.code));
       continue;
     }
