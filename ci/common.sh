@@ -18,7 +18,8 @@ RUNTIME_PACKAGES=(cmake ninja-build pkg-config g++ libfmt-dev libxxhash-dev libe
   libboost-context-dev)
 CLANG_PACKAGES=(clang-19 libclang-rt-19-dev lld-19 llvm-19)
 HARNESS_PACKAGES=(libcli11-dev nlohmann-json3-dev jq)
-TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-jsonschema)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-numpy python3-jsonschema
+  python3-markdown-it)
 BENCH_PACKAGES=(libbenchmark-dev libtbb-dev libomp-19-dev libstarpu-dev libopenblas-dev
   libcli11-dev time)
 # shellcheck disable=SC2034  # For ci/install.

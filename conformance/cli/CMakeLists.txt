@@ -40,19 +40,33 @@ if(LOCKSTEP_TESTS)
 
   # The first python3 on the path is often not the one that the system's packages are for.
   function(lockstep_has_test_modules result python)
-    execute_process(COMMAND ${python} -c "import jsonschema, numpy"
+    execute_process(COMMAND ${python} -c "import jsonschema, markdown_it, numpy"
       RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
     if(NOT status EQUAL 0)
       set(${result} FALSE PARENT_SCOPE)
     endif()
   endfunction()
-  find_program(LOCKSTEP_PYTHON_WITH_NUMPY_AND_JSONSCHEMA python3
+  find_program(LOCKSTEP_TEST_PYTHON python3
     VALIDATOR lockstep_has_test_modules REQUIRED)
   file(GLOB scripts CONFIGURE_DEPENDS usage/*_test.py)
+  # Once is enough for the manual's examples, and sanitizers would make them slow to build.
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Release)
+    list(FILTER scripts EXCLUDE REGEX "/examples_test\\.py$")
+  endif()
   foreach(script IN LISTS scripts)
     cmake_path(GET script STEM name)
-    add_test(NAME usage.${name} COMMAND ${LOCKSTEP_PYTHON_WITH_NUMPY_AND_JSONSCHEMA} -B ${script})
+    add_test(NAME usage.${name} COMMAND ${LOCKSTEP_TEST_PYTHON} -B ${script})
     set_tests_properties(usage.${name} PROPERTIES
       LABELS cli_test TIMEOUT 600 ENVIRONMENT LOCKSTEP_COMMAND=$<TARGET_FILE:lockstep>)
   endforeach()
+
+  if(TEST usage.examples_test)
+    string(JOIN " " compile \"${CMAKE_CXX_COMPILER}\" ${CMAKE_CXX_FLAGS} ${CMAKE_EXE_LINKER_FLAGS}
+      -std=c++23 -O0 -Wall -Werror -Wno-missing-field-initializers \"-I${PROJECT_SOURCE_DIR}\")
+    set(link report diagnose check text props runtime arch)
+    list(TRANSFORM link REPLACE ".+" "\"$<TARGET_FILE:lockstep_\\0>\"")
+    string(JOIN " " link ${link} -lgtest_main -lgtest -lboost_context -lxxhash -lfmt -pthread)
+    set_property(TEST usage.examples_test APPEND PROPERTY ENVIRONMENT
+      "LOCKSTEP_COMPILE=${compile}" "LOCKSTEP_LINK=${link}")
+  endif()
 endif()

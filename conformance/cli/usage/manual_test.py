@@ -7,14 +7,7 @@ import re
 import subprocess
 import unittest
 
-from support import COMMAND, ROOT, UsageTest, tensor
-
-# The examples run as they are, but for their sizes and for what this machine may lack.
-SMALLER = {
-    r"--random \d+": "program.json --random 3",
-    r"--seconds \d+": "--seconds 0.05",
-    "-I pto-isa --cxx g[+][+]-15": "",
-}
+from support import COMMAND, ROOT, UsageTest, smaller, tensor
 
 
 class Manual(UsageTest):
@@ -35,9 +28,7 @@ class Manual(UsageTest):
             examples = re.findall(r"^  (lockstep .*)", text.split("Examples:")[1], re.M)
             self.assertTrue(any(line.startswith(f"lockstep {name}") for line in examples), name)
             for line in examples:
-                for pattern, replacement in SMALLER.items():
-                    line = re.sub(pattern, replacement, line)
-                finished = self.shell(line)
+                finished = self.shell(smaller(line))
                 self.assertEqual(
                     finished.returncode, int("case.json" in line), (line, finished.stderr)
                 )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,19 @@ ROOT = Path(__file__).resolve().parents[3]
 COMMAND = Path(os.environ["LOCKSTEP_COMMAND"]).resolve()
 Json = dict[str, Any]
 Finished = subprocess.CompletedProcess[str]
+
+# Examples run as they are, but for their sizes and for what this machine may lack.
+SMALLER = {
+    r"--random \d+": "program.json --random 3",
+    r"--seconds \d+": "--seconds 0.05",
+    r"-I \S*pto-isa --cxx \S+": "",
+}
+
+
+def smaller(example: str) -> str:
+    for pattern, replacement in SMALLER.items():
+        example = re.sub(pattern, replacement, example)
+    return example
 
 
 def tensor(name: str, direction: str = "inout", **members: Any) -> Json:
