@@ -16,7 +16,7 @@ constexpr auto kEpisodes = std::to_array<Episode>({
     {"misuse", api::misuse_a_submitter},
     {"misuse", api::misuse_a_submitter},
     {"misuse", api::misuse_a_submitter},
-    {"misuse", api::misuse_a_submitter},
+    {"threads", api::use_host_threads},
     {"arguments", api::misuse_arguments},
     {"kernel", api::run_a_user_kernel},
     {"kernel", api::run_a_user_kernel},

@@ -245,14 +245,26 @@ class ScriptWriter {
   }
 
   void add_element_access(Steps& steps, Kind kind) {
-    ScriptStep step = new_step(kind);
     const std::optional<ScriptElement> element = some_element(kind == Kind::kGet, may_recast_);
     if (!element) return;
-    step.element = *element;
-    step.through_pointer = kind == Kind::kGet && choices_.percent(20);
+    // Looks at the same element show whether a set took effect, and only from then on.
+    const bool is_watched = kind == Kind::kSet && choices_.percent(40);
+    const bool is_staged_element = is_staged(model_.buffers[element->view.buffer].direction);
+    if (is_watched && is_staged_element) add_access_to(*element, steps, Kind::kGet, 50);
+    if (add_access_to(*element, steps, kind, 20) && is_watched)
+      add_access_to(*element, steps, Kind::kGet, 50);
+  }
+
+  bool add_access_to(const ScriptElement& element, Steps& steps, Kind kind,
+                     std::uint32_t percent_by_pointer) {
+    ScriptStep step = new_step(kind);
+    step.element = element;
+    step.through_pointer = kind == Kind::kGet && choices_.percent(percent_by_pointer);
     const Claim conflict = model_.conflict_of(step);
-    if (model_.can_predict(step) && (conflict == Claim::kNo || choices_.percent(10)))
-      add(steps, std::move(step));
+    if (!model_.can_predict(step) || (conflict != Claim::kNo && !choices_.percent(10)))
+      return false;
+    add(steps, std::move(step));
+    return !model_.error;
   }
 
   ScriptStep on_counter(Job job, std::uint32_t counter, std::uint32_t amount) {
