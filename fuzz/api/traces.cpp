@@ -101,6 +101,21 @@ void check_activity(const TracedProgram& program, const RunTrace& trace,
                 options.trace_level == TraceLevel::kPmu ? executions : Words(executions.size()));
 }
 
+// A seed means one schedule, whatever the worker ran before, and other seeds mean others.
+void check_seeds(const TracedProgram& program, const Trace& first, RunOptions options) {
+  const auto trace_again = [&] {
+    return program.session.succeed(program.session.worker.run({}, std::cref(program), options))
+        .trace;
+  };
+  require(trace_again() == first, "the same seed gave another schedule");
+  if (first.empty() || options.schedule.strategy != Strategy::kTimed) return;
+  for (std::uint32_t other = 0; other < 16; ++other) {
+    options.seed = options.seed.value_or(0) + 1;
+    if (trace_again() != first) return;
+  }
+  require(false, "every seed gave the same schedule");
+}
+
 }  // namespace
 
 void trace_a_run(Session& session) {
@@ -125,6 +140,8 @@ void trace_a_run(Session& session) {
   else
     require(trace.scopes.empty(), "there are scope events that nobody asked for");
   if (has_activity) check_activity(program, trace, options);
+  require_equal(report->early_dispatches, 0, "the early dispatches that no task allowed");
+  if (options.trace && options.seed) check_seeds(program, report->trace, options);
 }
 
 }  // namespace lockstep::fuzz::api
