@@ -289,9 +289,19 @@ void launch_from_c(Session& session) {
                 "the result");
 }
 
+// A stored packet is refused at once where one of its kernels is missing.
+void prepare_a_packet(Session& session) {
+  const auto one_task = [&](Orchestration& graph) { graph.submit(session.noop, {}); };
+  const Packet packet = session.succeed(session.worker.build({}, one_task)).serialize();
+  session.succeed(Callable::from_packet(packet.bytes(), session.worker.kernels()));
+  session.expect(Callable::from_packet(packet.bytes(), KernelTable()),
+                 failure(kInvalidPacket, "not registered"));
+}
+
 }  // namespace
 
 void launch_in_kernel_mode(Session& session) {
+  prepare_a_packet(session);
   session.choices.percent(50) ? launch_from_c(session) : Launches(session).play();
 }
 
