@@ -75,6 +75,8 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   }
 
  private:
+  static constexpr std::uint64_t kPresent = ~std::uint64_t{0};
+
   // What a thread last saw while it held the baton.
   struct Turn {
     std::uint64_t epoch;
@@ -370,7 +372,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
       ++sharers_;
     }
     // The caller's count of turns when it last let this thread wait in vain.
-    std::optional<std::uint64_t> absent_since;
+    std::uint64_t absent_since = kPresent;
     for (std::uint64_t now_ns = read_ns(CLOCK_MONOTONIC), judged_ns = now_ns;
          !stopping_.load(std::memory_order_relaxed);) {
       std::optional<CoreId> core = pop();
@@ -398,10 +400,10 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   }
 
   // A turn would move all the control actors' state to this thread's cache, and the next back.
-  void leave_the_turn_to_the_caller(std::uint64_t limit_ns,
-                                    std::optional<std::uint64_t>& absent_since) {
-    if (absent_since && *absent_since == caller_turns_.load(std::memory_order_relaxed)) return;
-    absent_since.reset();
+  void leave_the_turn_to_the_caller(std::uint64_t limit_ns, std::uint64_t& absent_since) {
+    if (absent_since != kPresent && absent_since == caller_turns_.load(std::memory_order_relaxed))
+      return;
+    absent_since = kPresent;
     if (!spin_until(limit_ns, [this] { return !env_.cores.empty(); }))
       absent_since = caller_turns_.load(std::memory_order_relaxed);
   }
