@@ -82,8 +82,10 @@ std::optional<LoweredViews::Fixed> LoweredViews::fix(const Handle& view, const T
   if (!dense) return std::nullopt;
   const lockstep::Tensor fixed = apply(view, lockstep::Tensor({}, {}, *dense));
   if (fixed.faulty()) return std::nullopt;
-  const auto recent = patterns_.end() - static_cast<std::ptrdiff_t>(std::min(patterns_.size(), kLookBack));
-  const auto found = std::ranges::find(recent, patterns_.end(), fixed.layout(), &lockstep::Tensor::layout);
+  const auto recent =
+      patterns_.end() - static_cast<std::ptrdiff_t>(std::min(patterns_.size(), kLookBack));
+  const auto found =
+      std::ranges::find(recent, patterns_.end(), fixed.layout(), &lockstep::Tensor::layout);
   const auto index = static_cast<std::uint32_t>(found - patterns_.begin());
   if (found == patterns_.end()) patterns_.emplace_back(BuildId{}, BufferId{}, fixed.layout());
   return Fixed{view.tensor, index, fixed.offset()};
