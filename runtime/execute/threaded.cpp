@@ -26,7 +26,8 @@ constexpr std::uint32_t kTurnsPerWaking = 256;
 // Enough to empty the queues of one step's tasks, and no task waits long behind a wide one.
 constexpr std::uint32_t kTurnsPerResolving = 8;
 // An orchestrator runs kernels after so many tasks, while their records are still in its cache, but
-// goes back to submitting after this long, in case other threads are short of work.
+// goes back to submitting after this long, in case other threads are short of work. While none
+// takes part, direct dispatch runs all that is ready.
 constexpr std::uint64_t kTasksPerStint = 64;
 constexpr std::uint64_t kLongestStintNs = 50'000;
 
@@ -83,7 +84,8 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     // The thread must run it.
     std::optional<CoreId> core;
     std::uint64_t notices;
-    bool control_awake;
+    // Work was left. If another thread takes that, it may have ended a kernel unseen.
+    bool left_work;
   };
 
   std::uint64_t load(Shared<std::uint64_t>& cell) override { return AtomicAccess::load(cell); }
@@ -194,13 +196,16 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
     // Also for whoever recalls the baton.
     env_.resolver_awake = true;
     if (!machine_.resolver().collect(env_)) return true;
-    DirectEnv env(env_,
-                  !is_traced() && machine_.run().kernel_timeout_ns >= DirectEnv::kLongTimeoutNs);
+    const bool counts_seconds =
+        !is_traced() && machine_.run().kernel_timeout_ns >= DirectEnv::kLongTimeoutNs;
+    DirectEnv env(env_, counts_seconds);
     std::uint64_t now_ns = env.now_ns();
     bool is_kept = true;
     baton_.start_keeping();
     machine_.dispatch_directly(env, [&](Core& core) __attribute__((always_inline)) {
       return is_kept = baton_.keep_during([&] __attribute__((always_inline)) {
+        // The resolver may have retired any number of tasks since the last kernel.
+        if (!counts_seconds) now_ns = env.now_ns();
         invariant(core.accept(env, now_ns), "an idle core takes its token");
         now_ns = core.execute(env);
       });
@@ -280,8 +285,9 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
         wake_sleepers();
       }
     }
-    return {epoch(), std::exchange(env_.own_core, std::nullopt),
-            noticed_ + roused_.load(std::memory_order_relaxed), env_.any_awake()};
+    const std::optional<CoreId> own_core = std::exchange(env_.own_core, std::nullopt);
+    return {epoch(), own_core, noticed_ + roused_.load(std::memory_order_relaxed),
+            env_.any_awake() || (!own_core && !env_.cores.empty())};
   }
 
   // Returns the time at which the kernel ended.
@@ -310,7 +316,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
   }
 
   [[nodiscard]] bool has_news_since(const Turn& turn) const {
-    return turn.control_awake || !env_.cores.empty() || epoch() != turn.epoch ||
+    return turn.left_work || !env_.cores.empty() || epoch() != turn.epoch ||
            notices() != turn.notices || stopping_.load(std::memory_order_relaxed);
   }
 
@@ -395,6 +401,7 @@ class ThreadedExecutor::Pool final : private OrchestratorPort {
         leave_the_turn_to_the_caller(kWaitForCallerNs + (now_ns - start_ns) / 16, absent_since);
     }
     const std::scoped_lock lock(baton_);
+    // In this order, so that no thread but the caller's ever keeps the baton.
     step_and_notify(/*leaving=*/true);
     --sharers_;
   }

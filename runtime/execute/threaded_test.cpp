@@ -110,6 +110,21 @@ TEST_P(Threads, KeepSequentialMeaningAndATruthfulTrace) {
   }
 }
 
+TEST(DirectDispatch, DoesNotChargeAKernelForTheTasksBeforeIt) {
+  Worker worker;
+  const KernelId noop = TestKernels(worker.kernels()).noop;
+  const auto dummies_between = [&](Orchestration& graph) {
+    graph.submit(noop, TaskArgs());
+    for (int task = 0; task < 10'000; ++task) graph.submit_dummy(TaskArgs());
+    graph.submit(noop, TaskArgs());
+  };
+  const Result<RunReport> report = worker.run({}, dummies_between, {.threads = 1, .trace = true});
+  ASSERT_THAT(report, Completes(10'002));
+  ASSERT_EQ(report->trace.size(), 2U);
+  // One reading of the clock must not serve for both.
+  EXPECT_NE(report->trace[0].end_ns, report->trace[1].start_ns);
+}
+
 TEST(ThreadCounts, MayChangeBetweenRuns) {
   Worker worker;
   const TestKernels kernels(worker.kernels());

@@ -74,6 +74,7 @@ class TaskChecker {
   }
 
   Broken check_ranges(const TaskRecord& task) {
+    // Few tasks come near the limits.
     if ((task.arg_count > kMaxTaskTensors || task.scalar_count > kMaxTaskScalars) &&
         has_too_many(task))
       return "too many tensors or scalars";

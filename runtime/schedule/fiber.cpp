@@ -6,8 +6,10 @@
 
 #include <atomic>
 #include <boost/context/detail/fcontext.hpp>
+#include <cfenv>
 #include <cstddef>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "runtime/base/sanitizers.h"
@@ -41,6 +43,7 @@ class Fiber::Stack {
     });
     if (stack == nullptr) stack = map();
     stack->job_ = &job;
+    std::fegetenv(&stack->makers_modes_.emplace());
     return stack;
   }
 
@@ -136,6 +139,8 @@ class Fiber::Stack {
     Stack& stack = *static_cast<Stack*>(from.data);
     arrive(stack.inside_, stack.outside_, from.fctx);
     for (;;) {
+      if (stack.makers_modes_) std::fesetenv(&*stack.makers_modes_);
+      stack.makers_modes_.reset();
       (*stack.job_)();
       stack.has_returned_ = true;
       stack.suspend();
@@ -164,6 +169,8 @@ class Fiber::Stack {
   Side inside_;
   Side outside_;
   const std::function<void()>* job_ = nullptr;
+  // Until its first job. A spare stack would otherwise round as its last owner did.
+  std::optional<std::fenv_t> makers_modes_;
   bool has_returned_ = true;
   Stack* next_spare_ = nullptr;
 };
