@@ -30,6 +30,8 @@ void launch_in_kernel_mode(Session& session);
 void trace_a_run(Session& session);
 // While a kernel holds a submitted run, the next is prepared, and other threads are refused.
 void hold_a_run_in_flight(Session& session);
+// A task waits for those that it conflicts with, however long ago they were submitted.
+void hold_tasks_back(Session& session);
 // Every host thread takes part when it is needed, and each holds kernels to their timeout.
 void use_host_threads(Session& session);
 // Scalars are converted and compared as exact arithmetic says.

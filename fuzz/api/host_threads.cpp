@@ -22,7 +22,9 @@ Result<RunReport> run_after_short_tasks(Session& session, std::uint32_t count,
 }
 
 // No kernel returns until one is running on each thread, so a thread that stays out is a hang.
-void meet_on_all_threads(Session& session, const RunOptions& options) {
+void meet_on_all_threads(Session& session, RunOptions options) {
+  // A streamed orchestration lends its thread to kernels, perhaps before it has submitted them all.
+  options.runtime = Runtime::kHostBuilt;
   std::barrier meeting(options.threads);
   session.script = [&](const KernelContext&) { meeting.arrive_and_wait(); };
   session.succeed(run_after_short_tasks(session, options.threads, options));

@@ -15,7 +15,7 @@ constexpr auto kEpisodes = std::to_array<Episode>({
     {"numbers", api::convert_numbers},
     {"misuse", api::misuse_a_submitter},
     {"misuse", api::misuse_a_submitter},
-    {"misuse", api::misuse_a_submitter},
+    {"held", api::hold_tasks_back},
     {"threads", api::use_host_threads},
     {"arguments", api::misuse_arguments},
     {"kernel", api::run_a_user_kernel},
