@@ -26,7 +26,8 @@ class Baton {
   [[nodiscard]] bool can_be_kept() const {
     return can_be_recalled_ && waiters_.load(std::memory_order_relaxed) == 0;
   }
-  // These three are for the holder. It holds the baton again after each.
+  // These three are for the holder. It holds the baton again after each. No other thread may start
+  // keeping until they have all returned.
   void start_keeping() { keeping_.store(Keeping::kKept, std::memory_order_release); }
   // Returns false if it was recalled, and others may have had turns.
   template <class Kernel>

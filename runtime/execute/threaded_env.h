@@ -101,7 +101,8 @@ class ThreadedEnv : public AtomicAccess {
   std::uint64_t origin_ns = 0;
 };
 
-// For direct dispatch, after which the executor wakes every actor. One thread uses it.
+// For direct dispatch, after which the executor steps the actors that it concerns. One thread uses
+// it.
 class DirectEnv : public AtomicAccess {
  public:
   // From this timeout on, an untraced run's kernels are timed to within a second.

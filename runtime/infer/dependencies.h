@@ -43,7 +43,8 @@ class Dependencies {
   [[nodiscard]] std::span<const std::uint32_t> producers_for(const ArgRecord& access);
 
  private:
-  // Longer lists are replaced by one join, which keeps many-to-many patterns linear.
+  // A longer list that many may wait for becomes one join, which keeps many-to-many patterns
+  // linear.
   static constexpr std::uint32_t kMostDirectEdges = 4;
   // Task indices are stored plus one, so that 0 is both "none" and older than any task.
   enum class Stamp : std::uint32_t { kNone };

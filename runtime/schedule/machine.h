@@ -28,8 +28,8 @@ class Machine {
   // Direct dispatch, for an executor that runs one core at a time, so that queueing ready tasks for
   // many would gain nothing. Each single task goes from the resolver to the first scheduler,
   // through the handshake with a core, and back. The actors' states are whole whenever
-  // run_core(core) is called, and if that returns false they may have been stepped. Step them all
-  // afterwards.
+  // run_core(core) is called, and if that returns false they may have been stepped. Afterwards,
+  // step the first scheduler and the resolver.
   [[nodiscard]] bool can_dispatch_directly() const {
     // The control threads' phases are about the queues.
     return run_.activity == nullptr && schedulers_[0].is_free();

@@ -214,7 +214,8 @@ class Resolver {
     return progress_.unpublished != 0 || progress_.over.front() != nullptr ||
            has_calls_to_publish() || early_.has_news();
   }
-  // Early dispatch is about the queues, so a task that allows it goes through them.
+  // Early dispatch is about the queues, so a task that allows it goes through them. Looking at
+  // `records_` first spares a host-built task a load.
   [[nodiscard, gnu::always_inline]] bool can_go_directly(const TaskState& task) const {
     return is_single(*task.record) && (!records_.empty() || !task.frame->is_streamed() ||
                                        !as_streamed(task).allows_early_dispatch);
